@@ -1,0 +1,1 @@
+"""The recommendation service: its store, its scorers and its HTTP API."""

@@ -1,0 +1,1 @@
+"""What every layer shares: ids, ratings, scales, records and errors."""

@@ -1,0 +1,76 @@
+"""Everything that a model may learn from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from penchant.domain.events import Events, Table
+from penchant.domain.features import Features
+from penchant.domain.ids import Ids
+from penchant.domain.records import Description
+from penchant.domain.scale import Scale
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Ratings and what else is known. A user or an item may have no ratings.
+
+    Ids are numbered in text order and events are sorted by user, then item. So the same facts give the same
+    model, whether they come from the store or from a file in any order.
+    """
+
+    user_ids: Ids
+    item_ids: Ids
+    scale: Scale
+    ratings: Events  # at most one for each pair
+    interactions: Events  # a pair may have many
+    user_features: Features
+    item_features: Features
+
+    @classmethod
+    def assemble(
+        cls,
+        ratings: Table,
+        scale: Scale,
+        interactions: Table | None = None,
+        users: Sequence[Description] = (),
+        items: Sequence[Description] = (),
+    ) -> Self:
+        interactions = interactions or Table.empty()
+        user_ids = Ids.of(sorted({*ratings.user_ids, *interactions.user_ids, *(user.id for user in users)}))
+        item_ids = Ids.of(sorted({*ratings.item_ids, *interactions.item_ids, *(item.id for item in items)}))
+        touches = renumber(interactions, user_ids, item_ids)
+        by_time = () if touches.times is None else (touches.times,)
+        return cls(
+            user_ids,
+            item_ids,
+            scale,
+            renumber(ratings, user_ids, item_ids).one_per_pair(),
+            touches.take(np.lexsort((*by_time, touches.pair_keys()))),
+            _features(users, user_ids),
+            _features(items, item_ids),
+        )
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.user_ids), len(self.item_ids)
+
+    def with_ratings(self, ratings: Events) -> Self:
+        return replace(self, ratings=ratings)
+
+    def without_interactions_from(self, time: float) -> Self:
+        times = self.interactions.times
+        return self if times is None else replace(self, interactions=self.interactions.take(~(times >= time)))
+
+
+def renumber(table: Table, user_ids: Ids, item_ids: Ids) -> Events:
+    """Return the table's events in the numbering of these ids, with -1 for an id that they lack."""
+    events = table.events
+    users, items = user_ids.find_all(table.user_ids), item_ids.find_all(table.item_ids)
+    return replace(events, users=users[events.users], items=items[events.items])
+
+
+def _features(descriptions: Sequence[Description], ids: Ids) -> Features:
+    return Features.of({ids.find(each.id): each.attributes for each in descriptions if each.attributes}, len(ids))

@@ -1,0 +1,67 @@
+"""Ratings and interactions in bulk, as columns."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from penchant.domain.arrays import Doubles, Indices, Offsets
+
+
+@dataclass(frozen=True, eq=False)
+class Events:
+    """Who did what to which item, and when. `values` are ratings, or the weights of interactions."""
+
+    users: Indices
+    items: Indices
+    values: Doubles
+    times: Doubles | None = None  # None when no row has a time
+
+    @classmethod
+    def empty(cls) -> Self:
+        return cls(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0))
+
+    def __len__(self) -> int:
+        return len(self.users)
+
+    def take(self, rows: NDArray[Any]) -> Self:
+        """Return the rows that a mask or an index array selects."""
+        times = None if self.times is None else self.times[rows]
+        return type(self)(self.users[rows], self.items[rows], self.values[rows], times)
+
+    def pair_keys(self) -> Offsets:
+        """Return one number for each row that sorts by user, then item."""
+        return self.users.astype(np.int64) << 32 | self.items
+
+    def one_per_pair(self) -> Self:
+        """Return the rating that stands for each pair, sorted by user, then item.
+
+        A row replaces an earlier one of its pair, unless both have times and the earlier row's is later.
+        """
+        keys = self.pair_keys()
+        if (keys[1:] > keys[:-1]).all():
+            return self
+        order = np.argsort(keys, kind="stable")
+        keys = keys[order]
+        last = np.append(keys[1:] != keys[:-1], True)
+        if self.times is not None and not last.all():
+            repeated = ~(last & np.roll(last, 1))
+            rows = order[repeated]
+            times = self.times[rows]
+            resets = np.cumsum(np.isnan(times))  # a row with no time replaces all before it
+            order[repeated] = rows[np.lexsort((np.nan_to_num(times, nan=-np.inf), resets, keys[repeated]))]
+        return self.take(order[last])
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Events with the ids that their numbers stand for: what a file or the store holds."""
+
+    user_ids: list[str]
+    item_ids: list[str]
+    events: Events
+
+    @classmethod
+    def empty(cls) -> Self:
+        return cls([], [], Events.empty())

@@ -1,0 +1,1 @@
+"""Compiled linear algebra, for training and serving alike."""

@@ -1,0 +1,1 @@
+"""Frozen scorers and the recommender: arrays in, scores out."""

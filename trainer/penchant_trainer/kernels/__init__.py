@@ -1,0 +1,1 @@
+"""Compiled inner loops on plain arrays. Python owns the outer loop."""

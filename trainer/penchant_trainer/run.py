@@ -1,0 +1,59 @@
+"""What a fit is given besides its data: a seed, threads and somewhere to report progress."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from functools import cache
+from itertools import accumulate, pairwise
+from typing import Self, TypeVar
+
+import numpy as np
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+Watcher = Callable[[str, float], None]  # told the stage and the share done; it may raise to stop the work
+
+
+@dataclass(frozen=True)
+class Run:
+    """A stretch of work that spans part of a progress bar."""
+
+    seed: int = 0
+    threads: int = 1
+    watcher: Watcher = lambda stage, done: None
+    stage: str = ""
+    span: tuple[float, float] = (0.0, 1.0)
+    curve: list[float] = field(default_factory=list)  # a fit appends its training RMSE where that costs nothing
+
+    def rng(self) -> np.random.Generator:
+        return np.random.default_rng(self.seed)
+
+    def advance(self, done: float) -> None:
+        start, end = self.span
+        self.watcher(self.stage, start + done * (end - start))
+
+    def steps(self, count: int) -> Iterator[int]:
+        """Count from 0 like `range`, reporting progress on the way."""
+        for step in range(count):
+            self.advance(step / count)
+            yield step
+        self.advance(1.0)
+
+    def split(self, stages: Sequence[str], costs: Sequence[float] | None = None) -> list[Self]:
+        """Divide this run into consecutive stages, each as long as its cost."""
+        start, end = self.span
+        marks = list(accumulate(costs or [1.0] * len(stages), initial=0.0))
+        spans = pairwise(start + (end - start) * mark / marks[-1] for mark in marks)
+        return [
+            replace(self, stage=", ".join(filter(None, (self.stage, stage))), span=span, curve=[])
+            for stage, span in zip(stages, spans, strict=True)
+        ]
+
+    def each(self, work: Callable[[Job], Result], jobs: Iterable[Job]) -> list[Result]:
+        """Do the jobs on this run's threads. Cut work into jobs without regard to `threads`, so results agree."""
+        return list(map(work, jobs) if self.threads == 1 else _pool(self.threads).map(work, jobs))
+
+
+@cache
+def _pool(threads: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(threads)
