@@ -55,7 +55,7 @@ def tables(name: str, *, ranking: bool = False) -> tuple[Table, Table]:
     return _set_aside_a_tenth(read(FILES[name]), seed=0)
 
 
-def test_split(name: str, *, ranking: bool = False, times: bool = False) -> Split:
+def reported_split(name: str, *, ranking: bool = False, times: bool = False) -> Split:
     """The split that figures are reported on. Nothing may be tuned on it."""
     return _split(*tables(name, ranking=ranking), times=times)
 
