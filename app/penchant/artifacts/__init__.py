@@ -1,0 +1,5 @@
+"""Trained versions on disk."""
+
+from penchant.artifacts.folder import Artifact, Artifacts
+
+__all__ = ["Artifact", "Artifacts"]

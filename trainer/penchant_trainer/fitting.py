@@ -1,0 +1,114 @@
+"""From data to a scorer: one model, or a recipe's blend of several."""
+
+from dataclasses import dataclass, fields, replace
+from functools import cache
+from time import perf_counter
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from penchant.domain.arrays import Frozen
+from penchant.domain.dataset import Dataset
+from penchant.domain.errors import DivergenceError
+from penchant.domain.events import Events
+from penchant.domain.report import MemberReport
+from penchant.scoring.factors import FactorScorer
+from penchant.scoring.scorer import Scorer
+from penchant_trainer.blend import combine
+from penchant_trainer.metrics import rmse
+from penchant_trainer.models.model import Model
+from penchant_trainer.recipe import Recipe
+from penchant_trainer.run import Run
+from penchant_trainer.splits import hold_out
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """A rehearsal of the fit: `scorer` learnt from `train` and has not seen `test`, which may be empty."""
+
+    train: Dataset
+    test: Events
+    scorer: Scorer
+
+
+@dataclass(frozen=True)
+class Fit:
+    scorer: Scorer  # fitted on everything
+    held_out: HeldOut
+    members: list[MemberReport]
+
+
+def fit_model(model: Model, data: Dataset, run: Run) -> Scorer:
+    """Fit one model once. With no ratings to learn from, it predicts the middle of the scale."""
+    if len(data.ratings) == 0:
+        p, q = (np.zeros((count, 0)) for count in data.shape)
+        return FactorScorer.with_biases(data.scale.low + data.scale.width / 2, p, q, p.sum(axis=1), q.sum(axis=1))
+    # Threaded BLAS may round differently, and would fight the run's own threads.
+    with _thread_pools().limit(limits=1, user_api="blas"), np.errstate(over="ignore", invalid="ignore"):
+        try:
+            scorer = model.fit(data, run)
+        except np.linalg.LinAlgError:  # how NumPy reports a matrix that is no longer finite
+            scorer = None
+    if scorer is None or not is_finite(scorer):
+        raise DivergenceError(f"the fit diverged with {model}; try a lower learning rate or more regularisation")
+    return scorer
+
+
+def fit_recipe(recipe: Recipe, data: Dataset, run: Run) -> Fit:
+    """Fit the members on most ratings, weigh them on the rest, then refit those that count on all."""
+    train, test = hold_out(data)
+    names = [member.name for member in recipe.members]
+    rehearsing, refitting = run.split(["held-out fit", "final fit"])
+
+    rehearsed, seconds, runs = [], [], _member_runs(rehearsing, names)
+    for member, member_run in zip(recipe.members, runs, strict=True):
+        started = perf_counter()
+        rehearsed.append(fit_model(member.model, train, member_run))
+        seconds.append(perf_counter() - started)
+    bias, weights = recipe.blend.weigh(rehearsed, train.ratings, test)
+    reports = [
+        MemberReport(
+            model=member.name,
+            parameters=member.model.model_dump(mode="json"),
+            weight=weights[m],
+            rmse=rmse(rehearsed[m], test, data.scale) if len(test) else None,
+            seconds=seconds[m],
+            curve=runs[m].curve,
+        )
+        for m, member in enumerate(recipe.members)
+    ]
+
+    used = np.flatnonzero(weights) if weights.any() else [0]
+    held_out = HeldOut(train, test, combine(bias, [(weights[m], rehearsed[m]) for m in used]))
+    del rehearsed
+    runs = _member_runs(refitting, names)
+    refitted = [(weights[m], fit_model(recipe.members[m].model, data, runs[m])) for m in used]
+    return Fit(combine(bias, refitted), held_out, reports)
+
+
+def fit_scorer(recipe: Recipe, data: Dataset, run: Run) -> Scorer:
+    """Return the scorer that `fit_recipe` would. A lone model needs no weights, so it is fitted only once."""
+    if len(recipe.members) == 1:
+        return fit_model(recipe.members[0].model, data, run)
+    return fit_recipe(recipe, data, run).scorer
+
+
+def is_finite(value: object) -> bool:
+    """Tell whether every number in a frozen value is finite."""
+    if isinstance(value, Frozen):
+        return all(is_finite(getattr(value, field.name)) for field in fields(value))
+    if isinstance(value, tuple):
+        return all(map(is_finite, value))
+    return bool(np.isfinite(value).all()) if isinstance(value, np.ndarray | float) else True
+
+
+def _member_runs(run: Run, names: list[str]) -> list[Run]:
+    # Members get seeds of their own, so that two of one model still differ.
+    return [replace(part, seed=run.seed + number) for number, part in enumerate(run.split(names))]
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401  (brings a BLAS of its own, which must be loaded to be found)
+
+    return ThreadpoolController()
