@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from time import perf_counter
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from penchant_trainer.fitting import fit_recipe, fit_scorer
 from penchant_trainer.metrics import predictions, root_mean_square
 from penchant_trainer.recipe import Recipe
 from penchant_trainer.run import Run
+from penchant_trainer.timing import Stopwatch
 
 Fold = tuple[Dataset, Events]  # what to learn from, and what to predict
 
@@ -78,20 +78,19 @@ def evaluate(
 
 
 def _try(recipe: Recipe, train: Dataset, test: Events, run: Run, ranking: bool) -> Trial:
-    started = perf_counter()
     if not ranking:
-        scorer = fit_scorer(recipe, train, run)
-        seconds = perf_counter() - started
-        return Trial(test, predictions(scorer, test, train.scale), seconds, None)
+        with Stopwatch() as stopwatch:
+            scorer = fit_scorer(recipe, train, run)
+        return Trial(test, predictions(scorer, test, train.scale), stopwatch.seconds, None)
 
     from penchant_trainer.recommending import fit_recommender, ranking_report  # its kernels take time to load
 
     fitting, tuning, measuring = run.split(["", "ranker", "top-N lists"], [5, 3, 1])
-    fit = fit_recipe(recipe, train, fitting)
-    recommender, _ = fit_recommender(train, fit.scorer, fit.held_out, tuning)
-    seconds = perf_counter() - started
+    with Stopwatch() as stopwatch:
+        fit = fit_recipe(recipe, train, fitting)
+        recommender, _ = fit_recommender(train, fit.scorer, fit.held_out, tuning)
     report = ranking_report(recommender, train, test, measuring)
-    return Trial(test, predictions(fit.scorer, test, train.scale), seconds, report)
+    return Trial(test, predictions(fit.scorer, test, train.scale), stopwatch.seconds, report)
 
 
 def _mean(documents: list[Any]) -> Any:

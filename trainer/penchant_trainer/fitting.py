@@ -1,11 +1,9 @@
 """From data to a scorer: one model, or a recipe's blend of several."""
 
 from dataclasses import dataclass, fields, replace
-from functools import cache
-from time import perf_counter
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import threadpool_limits
 
 from penchant.domain.arrays import Frozen
 from penchant.domain.dataset import Dataset
@@ -20,6 +18,7 @@ from penchant_trainer.models.model import Model
 from penchant_trainer.recipe import Recipe
 from penchant_trainer.run import Run
 from penchant_trainer.splits import hold_out
+from penchant_trainer.timing import Stopwatch
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,7 @@ def fit_model(model: Model, data: Dataset, run: Run) -> Scorer:
         p, q = (np.zeros((count, 0)) for count in data.shape)
         return FactorScorer.with_biases(data.scale.low + data.scale.width / 2, p, q, p.sum(axis=1), q.sum(axis=1))
     # Threaded BLAS may round differently, and would fight the run's own threads.
-    with _thread_pools().limit(limits=1, user_api="blas"), np.errstate(over="ignore", invalid="ignore"):
+    with threadpool_limits(1, "blas"), np.errstate(over="ignore", invalid="ignore"):
         try:
             scorer = model.fit(data, run)
         except np.linalg.LinAlgError:  # how NumPy reports a matrix that is no longer finite
@@ -62,9 +61,9 @@ def fit_recipe(recipe: Recipe, data: Dataset, run: Run) -> Fit:
 
     rehearsed, seconds, runs = [], [], _member_runs(rehearsing, names)
     for member, member_run in zip(recipe.members, runs, strict=True):
-        started = perf_counter()
-        rehearsed.append(fit_model(member.model, train, member_run))
-        seconds.append(perf_counter() - started)
+        with Stopwatch() as stopwatch:
+            rehearsed.append(fit_model(member.model, train, member_run))
+        seconds.append(stopwatch.seconds)
     bias, weights = recipe.blend.weigh(rehearsed, train.ratings, test)
     reports = [
         MemberReport(
@@ -105,10 +104,3 @@ def is_finite(value: object) -> bool:
 def _member_runs(run: Run, names: list[str]) -> list[Run]:
     # Members get seeds of their own, so that two of one model still differ.
     return [replace(part, seed=run.seed + number) for number, part in enumerate(run.split(names))]
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    import scipy.linalg  # noqa: F401  (brings a BLAS of its own, which must be loaded to be found)
-
-    return ThreadpoolController()
