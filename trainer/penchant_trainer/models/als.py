@@ -1,0 +1,56 @@
+"""Alternating least squares."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from penchant.domain.arrays import Floats, Sparse
+from penchant.domain.dataset import Dataset
+from penchant.scoring.factors import FactorScorer
+from penchant_trainer.models.half_sweep import both_ways, half_sweep
+from penchant_trainer.models.model import Model
+from penchant_trainer.models.standard import Standard
+from penchant_trainer.run import Run
+
+
+class Als(Model):
+    """r(u, i) = p_u . q_i, minimising the squared error + lambda_u |P|^2 + lambda_v |Q|^2.
+
+    Each iteration solves every p_u with Q fixed, then every q_i. A user or item with no ratings gets the average row.
+    """
+
+    rank: int = Field(10, ge=1, le=1024)
+    """Factors for each user and item."""
+    iterations: int = Field(15, ge=1, le=100_000)
+    """Sweeps over the users and the items."""
+    user_regularization: float = Field(8.0, gt=0)
+    """lambda_u, added to the diagonal of each user's normal matrix."""
+    item_regularization: float = Field(8.0, gt=0)
+    """lambda_v, the same for items."""
+    standardize: bool = True
+    """Fit the ratings less their mean, over their deviation, so that the same lambdas suit any scale."""
+
+    def fit(self, data: Dataset, run: Run) -> FactorScorer:
+        return self.fit_from(run.rng().normal(0, 0.1, (data.shape[1], self.rank)), data, run)
+
+    def fit_from(self, item_factors: NDArray[Any], data: Dataset, run: Run) -> FactorScorer:
+        """Fit from these item factors; the users are solved first."""
+        standard = Standard.of(data.ratings.values) if self.standardize else Standard()
+        by_user, by_item = both_ways(data.ratings, standard.values(data.ratings.values), data.shape)
+        q = item_factors.astype(np.float32)
+        p = np.zeros((data.shape[0], q.shape[1]), np.float32)
+        for _ in run.steps(self.iterations):
+            half_sweep(by_user, p, q, self.user_regularization, run)
+            error = half_sweep(by_item, q, p, self.item_regularization, run)
+            run.curve.append(standard.deviation * (error / len(data.ratings)) ** 0.5)
+        return FactorScorer(standard.mean, _filled(p, by_user), _filled(q, by_item) * standard.deviation)
+
+
+def _filled(factors: Floats, ratings: Sparse) -> Floats:
+    """Give the average row to the rows with no ratings, and to one more for the unknown."""
+    rated = np.flatnonzero(np.diff(ratings.starts))
+    filled = np.tile(factors[rated].mean(axis=0), (len(factors) + 1, 1))
+    filled[rated] = factors[rated]
+    return filled
