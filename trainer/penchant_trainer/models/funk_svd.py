@@ -1,0 +1,23 @@
+"""Simon Funk's matrix factorisation."""
+
+from scipy.sparse import eye_array
+
+from penchant.domain.dataset import Dataset
+from penchant.scoring.scorer import Scorer
+from penchant_trainer.models.sgd import SgdModel, bias_terms
+from penchant_trainer.run import Run
+
+
+class FunkSvd(SgdModel):
+    """r(u, i) = mean + b_u + c_i + p_u . q_i, by stochastic gradient descent on the rated pairs alone.
+
+    An unknown user or item has a bias and factors of 0.
+    """
+
+    biases: bool = True
+    """Without them, r(u, i) = mean + p_u . q_i."""
+
+    def fit(self, data: Dataset, run: Run) -> Scorer:
+        user_count, item_count = data.shape
+        terms = bias_terms(data.ratings, data.shape) if self.biases else []
+        return self.descend(data.ratings, item_count, eye_array(user_count, format="csr"), terms, run).scorer()
