@@ -1,0 +1,97 @@
+"""What the store needs of a database, and the errors that it turns failures into."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any
+
+import numpy as np
+import sqlalchemy as sa
+from numpy.typing import NDArray
+
+from penchant.domain.errors import InputError, UnavailableError
+
+WRITE_WAIT_SECONDS = 60.0
+BATCH = 10_000  # rows fetched, or ids looked up, at once; stock SQLite binds at most 32,766 values
+
+EVENT_ROW = np.dtype([("user_key", "i4"), ("item_key", "i4"), ("time", "f8"), ("value", "f8")])
+EventRows = NDArray[np.void]
+
+
+class Database(ABC):
+    """Readers see one committed state and never wait. Writers take turns, so positions follow commit order."""
+
+    def __init__(self, engine: sa.Engine) -> None:
+        self.engine = engine
+
+    @contextmanager
+    def reading(self) -> Iterator[sa.Connection]:
+        with self._explaining_failures(), self.engine.connect() as connection:
+            self._begin_reading(connection)
+            yield connection
+
+    @contextmanager
+    def writing(self) -> Iterator[sa.Connection]:
+        """Wait for the turn to write. What the block does is durable when it ends, or undone if it raises."""
+        with self._explaining_failures(), self._write_turn() as connection:
+            yield connection
+            connection.commit()
+
+    def fetch(self, query: sa.Executable, **parameters: object) -> Sequence[sa.Row[Any]]:
+        with self.reading() as connection:
+            return connection.execute(query, parameters).all()
+
+    def stream(self, query: sa.Executable) -> Iterator[Sequence[sa.Row[Any]]]:
+        with self.reading() as connection:
+            yield from in_batches(connection, query)
+
+    @abstractmethod
+    def upsert(self, table: sa.Table) -> Any:
+        """Return an insert that has `on_conflict_do_update`."""
+
+    @abstractmethod
+    def load(self, connection: sa.Connection, table: sa.Table, columns: Sequence[str], rows: Iterable[Any]) -> None:
+        """Insert new rows, quickly."""
+
+    @abstractmethod
+    def load_events(self, connection: sa.Connection, table: sa.Table, rows: EventRows) -> None:
+        """Insert new events, quickly."""
+
+    @abstractmethod
+    def read_events(self, connection: sa.Connection, table: sa.Table) -> Iterator[EventRows]:
+        """Yield every event in the order of the table's key, some thousands at a time."""
+
+    @abstractmethod
+    def _begin_reading(self, connection: sa.Connection) -> None: ...
+
+    @abstractmethod
+    def _write_turn(self) -> AbstractContextManager[sa.Connection]: ...
+
+    @contextmanager
+    def _explaining_failures(self) -> Iterator[None]:
+        driver = self.engine.dialect.loaded_dbapi
+        try:
+            yield
+        except UnicodeEncodeError:
+            raise InputError("text must be valid Unicode") from None
+        except (sa.exc.DBAPIError, sa.exc.TimeoutError, driver.Error) as error:
+            cause = getattr(error, "orig", error)
+            reason = str(cause).partition("\n")[0]
+            if password := self.engine.url.password:
+                reason = reason.replace(password, "***")
+            if isinstance(cause, driver.DataError):
+                raise InputError(f"the database refused a value: {reason}") from None
+            raise UnavailableError(f"the database cannot be used: {reason}") from None
+
+
+def busy() -> UnavailableError:
+    return UnavailableError(f"another write, such as an import, has held the store for {WRITE_WAIT_SECONDS:g} s")
+
+
+def in_batches(connection: sa.Connection, query: sa.Executable) -> Iterator[Sequence[sa.Row[Any]]]:
+    with connection.execute(query, execution_options={"yield_per": BATCH}) as result:
+        yield from result.partitions(BATCH)
+
+
+def slices(count: int, size: int = BATCH) -> Iterator[slice]:
+    return (slice(start, start + size) for start in range(0, count, size))

@@ -1,0 +1,105 @@
+"""The store in one SQLite file."""
+
+import sqlite3
+import threading
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import sqlalchemy as sa
+from filelock import FileLock, Timeout
+from numpy.lib.recfunctions import structured_to_unstructured
+from sqlalchemy.dialects.sqlite import insert
+
+from penchant.domain.errors import UnavailableError
+from penchant.store import database
+from penchant.store.database import BATCH, EVENT_ROW, Database, EventRows, busy, slices
+
+ROWS_A_STATEMENT = 500  # several times faster than one row a statement
+
+_PRAGMAS = """
+PRAGMA synchronous = FULL;
+PRAGMA fullfsync = ON;
+PRAGMA secure_delete = ON;
+PRAGMA journal_size_limit = 67108864;
+"""
+
+
+class Sqlite(Database):
+    def __init__(self, path: Path) -> None:
+        url = sa.URL.create("sqlite", database=str(path))
+        # With no isolation level the driver begins no transaction by itself.
+        options = {"timeout": database.WRITE_WAIT_SECONDS, "isolation_level": None}
+        super().__init__(sa.create_engine(url, connect_args=options, max_overflow=-1, hide_parameters=True))
+        sa.event.listen(self.engine, "connect", lambda connection, _: connection.executescript(_PRAGMAS))
+        self._threads = threading.Lock()
+        # Before SQLite 3.51.3, a commit could be lost when one connection wrote while another checkpointed.
+        # Checkpoints run inside commits, so a lock of our own keeps the two apart.
+        self._processes = FileLock(f"{path}.lock", thread_local=False)
+        with self._explaining_failures(), self.engine.connect() as connection:
+            if connection.exec_driver_sql("PRAGMA journal_mode").scalar() != "wal":
+                with self._locked():
+                    connection.exec_driver_sql("PRAGMA journal_mode = WAL").close()
+
+    def upsert(self, table: sa.Table) -> Any:
+        return insert(table)
+
+    def load(self, connection: sa.Connection, table: sa.Table, columns: Sequence[str], rows: Iterable[Any]) -> None:
+        _driver(connection).executemany(_insertion(table, columns, 1), rows)
+
+    def load_events(self, connection: sa.Connection, table: sa.Table, rows: EventRows) -> None:
+        driver, columns = _driver(connection), table.columns.keys()
+        numbers = structured_to_unstructured(rows, np.float64)  # the key columns turn whole floats into integers
+        full = _insertion(table, columns, ROWS_A_STATEMENT)
+        for span in slices(len(rows), ROWS_A_STATEMENT):
+            part = numbers[span]
+            statement = full if len(part) == ROWS_A_STATEMENT else _insertion(table, columns, len(part))
+            driver.execute(statement, part.ravel().tolist())
+
+    def read_events(self, connection: sa.Connection, table: sa.Table) -> Iterator[EventRows]:
+        cursor = _driver(connection).execute(str(table.select().order_by(*table.primary_key)))
+        try:
+            while len(rows := np.fromiter(islice(cursor, 10 * BATCH), EVENT_ROW)):
+                yield rows
+        finally:
+            cursor.close()
+
+    def _begin_reading(self, connection: sa.Connection) -> None:
+        _driver(connection).execute("BEGIN")
+
+    @contextmanager
+    def _write_turn(self) -> Iterator[sa.Connection]:
+        with self._locked(), self.engine.connect() as connection:
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        deadline = time.monotonic() + database.WRITE_WAIT_SECONDS
+        with ExitStack() as held:
+            if not self._threads.acquire(timeout=database.WRITE_WAIT_SECONDS):
+                raise busy()
+            held.callback(self._threads.release)
+            try:
+                held.enter_context(self._processes.acquire(max(deadline - time.monotonic(), 0), poll_interval=0.001))
+            except Timeout:
+                raise busy() from None
+            except OSError as error:
+                raise UnavailableError(f"the database cannot be locked: {error}") from None
+            yield
+
+
+def _driver(connection: sa.Connection) -> sqlite3.Connection:
+    driver = connection.connection.driver_connection
+    assert isinstance(driver, sqlite3.Connection)
+    return driver
+
+
+def _insertion(table: sa.Table, columns: Sequence[str], rows: int) -> str:
+    row = f"({', '.join('?' * len(columns))})"
+    # OR FAIL spares each statement a journal of its own: any failure rolls back the whole transaction.
+    return f"INSERT OR FAIL INTO {table.name} ({', '.join(columns)}) VALUES {', '.join([row] * rows)}"
