@@ -3,13 +3,14 @@
 from dataclasses import replace
 
 import numpy as np
+from pydantic import Field
 from scipy.sparse.linalg import lsqr
 
 from penchant.domain.dataset import Dataset
 from penchant.domain.errors import InputError
 from penchant.scoring.factors import FactorScorer
 from penchant.scoring.scorer import Scorer
-from penchant_trainer.models.sgd import SgdModel, bias_terms
+from penchant_trainer.models.sgd import Design, SgdModel, bias_terms
 from penchant_trainer.run import Run
 from penchant_trainer.sets import attribute_sets
 
@@ -24,6 +25,9 @@ class Content(SgdModel):
     w is a ridge regression of the items' mean ratings, and gradient descent fits the rest. An item with no
     ratings is scored from its attributes. An unknown user or item has a bias and factors of 0.
     """
+
+    feature_regularization: float = Field(0.003, ge=0, le=1)
+    """The pull towards 0 on y, in each step."""
 
     def fit(self, data: Dataset, run: Run) -> Scorer:
         if len(data.item_features) == 0:
@@ -42,6 +46,8 @@ class Content(SgdModel):
         swapped = replace(
             ratings, users=ratings.items, items=ratings.users, values=ratings.values - appeal[ratings.items]
         )
-        learnt = self.descend(swapped, user_count, attributes, bias_terms(swapped, (item_count, user_count)), run)
+        terms = bias_terms(swapped, (item_count, user_count))
+        design = Design(swapped, user_count, attributes, terms, self.feature_regularization, own_factors=False)
+        learnt = self.descend(design, run)
         item_biases, user_biases = learnt.biases
         return FactorScorer.with_biases(learnt.mean, learnt.q, learnt.z, user_biases, item_biases + appeal)

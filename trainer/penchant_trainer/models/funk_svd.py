@@ -1,10 +1,11 @@
 """Simon Funk's matrix factorisation."""
 
-from scipy.sparse import eye_array
+import numpy as np
+from scipy.sparse import csr_array
 
 from penchant.domain.dataset import Dataset
 from penchant.scoring.scorer import Scorer
-from penchant_trainer.models.sgd import SgdModel, bias_terms
+from penchant_trainer.models.sgd import Design, SgdModel, bias_terms
 from penchant_trainer.run import Run
 
 
@@ -19,5 +20,6 @@ class FunkSvd(SgdModel):
 
     def fit(self, data: Dataset, run: Run) -> Scorer:
         user_count, item_count = data.shape
+        no_features = csr_array((user_count, 0), dtype=np.float32)
         terms = bias_terms(data.ratings, data.shape) if self.biases else []
-        return self.descend(data.ratings, item_count, eye_array(user_count, format="csr"), terms, run).scorer()
+        return self.descend(Design(data.ratings, item_count, no_features, terms), run).scorer()

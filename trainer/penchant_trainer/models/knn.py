@@ -43,9 +43,8 @@ class Knn(Model):
     """Added to the sum of the similarities, so that a few weak neighbours move the baseline little."""
 
     def fit(self, data: Dataset, run: Run) -> Scorer:
-        biasing, comparing = run.split(["", ""], [1, 9])
-        baseline = AlsBias(rank=0).fit(data, biasing)
-        return BlendScorer(0.0, (1.0, 1.0), (baseline, self.correction(baseline, data, comparing)))
+        baseline = AlsBias(rank=0, iterations=5).fit(data, Run(threads=run.threads))
+        return BlendScorer(0.0, (1.0, 1.0), (baseline, self.correction(baseline, data, run)))
 
     def correction(self, baseline: Scorer, data: Dataset, run: Run) -> NeighbourScorer:
         """Return what the neighbours add to any scorer that was fitted on this data."""

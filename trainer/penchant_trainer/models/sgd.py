@@ -9,10 +9,12 @@ from pydantic import Field
 from scipy.sparse import csr_array
 
 from penchant.domain.arrays import Doubles, Floats, Indices, Sparse
+from penchant.domain.errors import DivergenceError
 from penchant.domain.events import Events
 from penchant.linalg.sparse import group
+from penchant.linalg.vectors import aligned_zeros
 from penchant.scoring.factors import FactorScorer
-from penchant_trainer.kernels.sgd import Parameters, Problem, epoch
+from penchant_trainer.kernels.sgd import Parameters, Problem, Steps, epoch
 from penchant_trainer.models.model import Model
 from penchant_trainer.models.standard import Standard
 from penchant_trainer.run import Run
@@ -30,6 +32,19 @@ class Term(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Design:
+    """r(u, i) = mean + the terms + q_i . (p_u + sum of features[u, f] y_f + deviation a_u)."""
+
+    ratings: Events
+    item_count: int
+    features: csr_array
+    terms: Sequence[Term]
+    feature_regularization: float = 0.0
+    own_factors: bool = True  # whether there is a p
+    deviations: Doubles | None = None  # for each rating
+
+
+@dataclass(frozen=True)
 class Descent:
     """What a descent learnt, in the units of the ratings."""
 
@@ -37,7 +52,7 @@ class Descent:
     biases: list[Floats]  # for each term
     q: Floats
     y: Floats
-    z: Floats  # each user's sum of w_uf y_f
+    z: Floats  # p_u plus the sum of the user's features
     a: Floats
 
     def scorer(self) -> FactorScorer:
@@ -70,55 +85,45 @@ class SgdModel(Model):
     spread: float = Field(0.03, gt=0, le=1)
     """The standard deviation of the random factors that the descent starts from."""
 
-    def descend(
-        self,
-        ratings: Events,
-        item_count: int,
-        features: csr_array,
-        terms: Sequence[Term],
-        run: Run,
-        deviations: Doubles | None = None,
-    ) -> Descent:
-        """Fit r = mean + the terms + q_i . (sum of features[u, f] y_f + deviation * a_u)."""
-        rng, user_count = run.rng(), features.shape[0]
+    def descend(self, design: Design, run: Run) -> Descent:
+        rng, ratings = run.rng(), design.ratings
+        (user_count, feature_count), item_count = design.features.shape, design.item_count
         standard = _standard(ratings.values)
-        shuffled = rng.permutation(len(ratings))
-        starts, order, values = group(
-            ratings.users[shuffled], shuffled.astype(np.int32), standard.values(ratings.values[shuffled]), user_count
-        )
-        offsets = np.cumsum([0, *(term.size for term in terms)])
-        slots, x = (np.empty((len(ratings), len(terms)), kind) for kind in (np.int32, np.float32))
-        for m, term in enumerate(terms):
-            slots[:, m] = term.slots[order] + offsets[m]
-            x[:, m] = term.x[order] if isinstance(term.x, np.ndarray) else term.x
-        problem = Problem(
-            Sparse(starts, ratings.items[order], values),
-            Sparse(features.indptr.astype(np.int64), features.indices.astype(np.int32), features.data.astype("f4")),
-            slots,
-            x,
-            np.empty(0, np.float32) if deviations is None else deviations[order].astype(np.float32),
-        )
+        problem = _problem(design, standard, rng.permutation(len(ratings)).astype(np.int32))
 
+        sizes = [term.size for term in design.terms]
+        counts = item_count, user_count, feature_count, 0 if design.deviations is None else user_count
+        parameters = Parameters(np.zeros(sum(sizes), np.float32), *(aligned_zeros(n, self.rank) for n in counts))
         # Only the rated items start from noise, so whatever has no ratings stays at 0.
-        q = self.spread * rng.standard_normal((item_count, self.rank), np.float32)
-        q[np.bincount(ratings.items, minlength=item_count) == 0] = 0
-        b, y = np.zeros(offsets[-1], np.float32), np.zeros((features.shape[1], self.rank), np.float32)
-        a = np.zeros((0 if deviations is None else user_count, self.rank), np.float32)
+        rated = np.flatnonzero(np.bincount(ratings.items))
+        parameters.q[rated, : self.rank] = rng.normal(0, self.spread, (len(rated), self.rank))
 
-        raters = np.flatnonzero(np.diff(starts)).astype(np.int32)
-        paces = np.array([term.pace for term in terms], np.float32)
+        raters = np.flatnonzero(np.diff(problem.ratings.starts)).astype(np.int32)
+        paces = np.array([term.pace for term in design.terms], np.float32)
         for iteration in run.steps(self.iterations):
-            rate = np.float32(self.learning_rate * self.decay**iteration)
-            steps = rate, 1 - rate * self.regularization, rate * paces, 1 - rate * paces * self.bias_regularization
-            scratch = np.empty((2, self.rank), np.float32)
-            squared_error = epoch(problem, Parameters(b, q, y, a), rng.permutation(raters), *steps, *scratch)
+            rate = self.learning_rate * self.decay**iteration
+            steps = Steps(
+                rate,
+                rate * design.own_factors,
+                rate * paces,
+                1 - rate * self.regularization,
+                1 - rate * design.feature_regularization,
+                1 - rate * paces * self.bias_regularization,
+            )
+            squared_error = epoch(problem, parameters, steps, rng.permutation(raters), aligned_zeros(2, self.rank))
             if not np.isfinite(squared_error):
-                break  # the factors show it, and the caller reports it
-            run.curve.append(standard.deviation * float(np.sqrt(squared_error / len(ratings))))
+                raise DivergenceError(f"the fit diverged; try a learning_rate below {self.learning_rate:g}")
+            run.curve.append(standard.deviation * (squared_error / len(ratings)) ** 0.5)
 
-        for learnt in b, y, a:
-            learnt *= standard.deviation
-        return Descent(standard.mean, np.split(b, offsets[1:])[:-1], q, y, features.astype(np.float32) @ y, a)
+        biases = np.split(parameters.b * standard.deviation, np.cumsum(sizes, dtype=int))[:-1]
+        q, p, y, a = (factors[:, : self.rank] for factors in parameters[1:])
+        for factors in p, y, a:
+            factors *= standard.deviation
+        return Descent(standard.mean, biases, q, y, p + design.features @ y, a)
+
+
+def bias_terms(ratings: Events, shape: tuple[int, int]) -> list[Term]:
+    return [Term(ratings.users, shape[0]), Term(ratings.items, shape[1])]
 
 
 def _standard(ratings: Doubles) -> Standard:
@@ -126,5 +131,20 @@ def _standard(ratings: Doubles) -> Standard:
     return Standard(mean, float(max(ratings.std(), np.abs(ratings - mean).max() / FARTHEST)))
 
 
-def bias_terms(ratings: Events, shape: tuple[int, int]) -> list[Term]:
-    return [Term(ratings.users, shape[0]), Term(ratings.items, shape[1])]
+def _problem(design: Design, standard: Standard, shuffled: Indices) -> Problem:
+    ratings, features = design.ratings, design.features
+    starts, order, values = group(
+        ratings.users[shuffled], shuffled, standard.values(ratings.values)[shuffled], features.shape[0]
+    )
+    slots, x = (np.empty((len(ratings), len(design.terms)), kind) for kind in (np.int32, np.float32))
+    offset = 0
+    for m, term in enumerate(design.terms):
+        slots[:, m], x[:, m] = term.slots[order] + offset, np.broadcast_to(term.x, len(order))[order]
+        offset += term.size
+    return Problem(
+        Sparse(starts, ratings.items[order], values),
+        Sparse(features.indptr.astype(np.int64), features.indices.astype(np.int32), features.data.astype(np.float32)),
+        slots,
+        x,
+        np.empty(0, np.float32) if design.deviations is None else design.deviations[order].astype(np.float32),
+    )

@@ -1,10 +1,11 @@
 """Koren's SVD++."""
 
-from scipy.sparse import csr_array, eye_array, hstack
+from pydantic import Field
+from scipy.sparse import hstack
 
 from penchant.domain.dataset import Dataset
 from penchant.scoring.scorer import Scorer
-from penchant_trainer.models.sgd import SgdModel, bias_terms
+from penchant_trainer.models.sgd import Design, SgdModel, bias_terms
 from penchant_trainer.run import Run
 from penchant_trainer.sets import attribute_sets, implicit_sets
 
@@ -18,12 +19,13 @@ class SvdPlusPlus(SgdModel):
     scored from those two sums. An unknown user or item has a bias and factors of 0.
     """
 
+    feature_regularization: float = Field(0.003, ge=0, le=1)
+    """The pull on x and y. Each is pulled at every rating of every user who has it, so this is small."""
+
     def fit(self, data: Dataset, run: Run) -> Scorer:
+        return self.descend(self.design(data), run).scorer()
+
+    def design(self, data: Dataset) -> Design:
+        features = hstack([implicit_sets(data), attribute_sets(data.user_features)], format="csr")
         terms = bias_terms(data.ratings, data.shape)
-        return self.descend(data.ratings, len(data.item_ids), user_features(data), terms, run).scorer()
-
-
-def user_features(data: Dataset) -> csr_array:
-    """Return each user's weights on p, x and y."""
-    own = eye_array(len(data.user_ids), format="csr")
-    return hstack([own, implicit_sets(data), attribute_sets(data.user_features)], format="csr")
+        return Design(data.ratings, len(data.item_ids), features, terms, self.feature_regularization)

@@ -1,5 +1,7 @@
 """Koren's timeSVD++."""
 
+from dataclasses import replace
+
 import numpy as np
 from pydantic import Field
 
@@ -10,8 +12,8 @@ from penchant.scoring.blend import BlendScorer
 from penchant.scoring.factors import FactorScorer
 from penchant.scoring.scorer import Scorer
 from penchant.scoring.temporal import Timeline, TimeScorer
-from penchant_trainer.models.sgd import Term, bias_terms
-from penchant_trainer.models.svd_plus_plus import SvdPlusPlus, user_features
+from penchant_trainer.models.sgd import Term
+from penchant_trainer.models.svd_plus_plus import SvdPlusPlus
 from penchant_trainer.run import Run
 
 # A time effect rests on few ratings, so it learns more slowly than the biases that it refines.
@@ -40,13 +42,14 @@ class TimeSvdPlusPlus(SvdPlusPlus):
         dated = np.isfinite(ratings.times).astype(float)
         deviations = dated * moments.deviations
         days, periods = _Cells(ratings.users, moments.days), _Cells(ratings.items, moments.periods)
+        design = self.design(data)
         terms = [
-            *bias_terms(ratings, data.shape),
+            *design.terms,
             days.term(dated, DAY_PACE),
             periods.term(dated, PERIOD_PACE),
             Term(ratings.users, user_count, deviations, DRIFT_PACE),
         ]
-        learnt = self.descend(ratings, item_count, user_features(data), terms, run, deviations)
+        learnt = self.descend(replace(design, terms=terms, deviations=deviations), run)
         day_biases, period_biases, alpha = learnt.biases[2:]
         effects = TimeScorer(
             timeline,
