@@ -14,7 +14,7 @@ from penchant.domain.errors import InputError, UnavailableError
 WRITE_WAIT_SECONDS = 60.0
 BATCH = 10_000  # rows fetched, or ids looked up, at once; stock SQLite binds at most 32,766 values
 
-EVENT_ROW = np.dtype([("user_key", "i4"), ("item_key", "i4"), ("time", "f8"), ("value", "f8")])
+EVENT_ROW = np.dtype([("user_key", "<i4"), ("item_key", "<i4"), ("time", "<f8"), ("value", "<f8")])
 EventRows = NDArray[np.void]
 
 
@@ -29,6 +29,7 @@ class Database(ABC):
         with self._explaining_failures(), self.engine.connect() as connection:
             self._begin_reading(connection)
             yield connection
+            connection.commit()  # a rollback would make psycopg drop its prepared statements
 
     @contextmanager
     def writing(self) -> Iterator[sa.Connection]:
@@ -60,6 +61,10 @@ class Database(ABC):
     @abstractmethod
     def read_events(self, connection: sa.Connection, table: sa.Table) -> Iterator[EventRows]:
         """Yield every event in the order of the table's key, some thousands at a time."""
+
+    @abstractmethod
+    def analyze(self, connection: sa.Connection, *tables: sa.Table) -> None:
+        """Tell the query planner that these tables have taken a bulk load."""
 
     @abstractmethod
     def _begin_reading(self, connection: sa.Connection) -> None: ...

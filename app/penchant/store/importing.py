@@ -10,7 +10,7 @@ from penchant.domain.arrays import Indices
 from penchant.domain.events import Events, Table
 from penchant.domain.records import Description
 from penchant.domain.scale import DEFAULT_SCALE, Scale
-from penchant.store.database import EVENT_ROW, Database, EventRows
+from penchant.store.database import BATCH, EVENT_ROW, Database, EventRows
 from penchant.store.descriptions import check_descriptions
 from penchant.store.events import check_numbers, check_scale_holds_stored, replaces
 from penchant.store.keys import check_ids, find_keys, next_key
@@ -81,27 +81,28 @@ def _merge(
     user_keys = _keys(transaction, users, table.user_ids, events.users, dry_run)
     item_keys = _keys(transaction, items, table.item_ids, events.items, dry_run)
     distinct = replaced = unchanged = done = 0
-    _staged.create(connection)
     for block in _blocks(events, user_keys, item_keys):
         rows = _distinct_rows(block, target)
         # Rows of new users can clash with nothing, so they go straight in.
         of_known_users, of_new_users = np.split(rows, [np.searchsorted(rows["user_key"], first_new_user)])
         if len(of_known_users):
-            database.load_events(connection, _staged, of_known_users)
-            kept, replacing = _merge_staged(transaction, target, dry_run)
+            kept, replacing = _merge_rows(transaction, target, of_known_users, dry_run)
             unchanged, replaced = unchanged + kept, replaced + replacing
         if not dry_run:
             database.load_events(connection, target, of_new_users)
         distinct, done = distinct + len(rows), done + len(block)
         if progress:
             progress(done / len(events))
-    _staged.drop(connection)
+    if distinct - unchanged >= BATCH and not dry_run:
+        database.analyze(connection, target, users, items)
     transaction.position += distinct - unchanged
     return Counts(distinct - unchanged, replaced, unchanged)
 
 
-def _merge_staged(transaction: Transaction, target: sa.Table, dry_run: bool) -> tuple[int, int]:
-    """Empty the staging table into the target. Return how many rows changed nothing, and how many replaced one."""
+def _merge_rows(transaction: Transaction, target: sa.Table, rows: EventRows, dry_run: bool) -> tuple[int, int]:
+    """Merge through a staging table. Return how many rows changed nothing, and how many replaced one."""
+    _staged.create(transaction.connection)
+    transaction.database.load_events(transaction.connection, _staged, rows)
     execute = transaction.connection.execute
     # A scalar subquery is always one probe of the key, where a join might scan the target for every block.
     same_key = [column == _staged.c[column.name] for column in target.primary_key]
@@ -114,7 +115,7 @@ def _merge_staged(transaction: Transaction, target: sa.Table, dry_run: bool) -> 
         new = {"time": insert.excluded.time, "value": insert.excluded.value}
         execute(insert.on_conflict_do_update(index_elements=target.primary_key, set_=new))
         execute(users.update().where(users.c.key.in_(sa.select(_staged.c.user_key))).values(position=transaction.stamp))
-    execute(_staged.delete())
+    _staged.drop(transaction.connection)
     return unchanged, replaced
 
 

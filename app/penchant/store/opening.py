@@ -49,7 +49,7 @@ def _connect(settings: Settings) -> Database:
     # The message never repeats the URL: in a malformed one, any part may be the password.
     refusal = InputError(
         "PENCHANT_DATABASE_URL must look like postgresql://user:password@host:5432/database or sqlite:///file, "
-        "with any @, / or : in the password percent-encoded"
+        "with any @ in the user or password written as %40"
     )
     try:
         url = sa.make_url(settings.database_url)
@@ -58,7 +58,7 @@ def _connect(settings: Settings) -> Database:
     backend = url.get_backend_name()
     if backend == "sqlite" and url.database and url.database != ":memory:":
         return Sqlite(Path(url.database).resolve())
-    if backend in ("postgresql", "postgres") and "@" not in f"{url.host}{url.database}":
+    if backend in ("postgresql", "postgres") and settings.database_url.count("@") <= 1:
         from penchant.store.postgres import Postgres  # its driver is slow to import
 
         return Postgres(url)

@@ -77,6 +77,9 @@ class Postgres(Database):
                 after = rows[-1].item()[: len(key)]
                 yield rows
 
+    def analyze(self, connection: sa.Connection, *tables: sa.Table) -> None:
+        connection.exec_driver_sql(f"ANALYZE (SKIP_LOCKED) {', '.join(table.name for table in tables)}")
+
     def _begin_reading(self, connection: sa.Connection) -> None:
         connection.begin()
 

@@ -25,6 +25,7 @@ _PRAGMAS = """
 PRAGMA synchronous = FULL;
 PRAGMA fullfsync = ON;
 PRAGMA secure_delete = ON;
+PRAGMA temp_store = MEMORY;
 PRAGMA journal_size_limit = 67108864;
 """
 
@@ -67,6 +68,9 @@ class Sqlite(Database):
                 yield rows
         finally:
             cursor.close()
+
+    def analyze(self, connection: sa.Connection, *tables: sa.Table) -> None:
+        """SQLite picks the right indexes without statistics."""
 
     def _begin_reading(self, connection: sa.Connection) -> None:
         _driver(connection).execute("BEGIN")

@@ -46,8 +46,11 @@ class Versions:
     def activate(self, name: str) -> Version:
         """Make a version active. Passing over a newer one is a rollback, which sets the hold."""
         with self._database.writing() as connection:
-            if reason := _get(connection, name).rejected:
-                raise InputError(f"{name} was rejected and cannot be activated: {reason}")
+            version = _get(connection, name)
+            if version.rejected is not None:
+                raise InputError(f"{name} was rejected and cannot be activated: {version.rejected}")
+            if version.artifact is None:
+                raise InputError(f"{name} cannot be activated: its artifact was not in the backup that was restored")
             number = version_number(name)
             passes_newer = sa.exists().where(versions.c.number > number, versions.c.rejected.is_(None))
             connection.execute(head.update().values(active_version=number, held=head.c.held | passes_newer))
@@ -94,6 +97,11 @@ def add_version(connection: sa.Connection, candidate: Candidate, activate: bool)
     if activate and candidate.rejected is None:
         connection.execute(head.update().values(active_version=number))
     return _get(connection, version_name(number))
+
+
+def active_artifact(connection: sa.Connection) -> str | None:
+    name: str | None = connection.scalar(sa.select(versions.c.artifact).where(_is_active))
+    return name
 
 
 def has_newer_active(connection: sa.Connection, position: int) -> bool:
