@@ -25,7 +25,9 @@ class AsymmetricSvd(SgdModel):
     squares. A user with no history gets mean + c_i, and an unknown item has a bias and factors of 0.
     """
 
-    feature_regularization: float = Field(0.003, ge=0, le=1)
+    learning_rate: float = Field(0.01, gt=0, le=1)
+    """The size of a step in the first pass."""
+    feature_regularization: float = Field(0.002, ge=0, le=1)
     """The pull on z and x. Each is pulled at every rating of every user who has it, so this is small."""
     shrinkage: float = Field(4.0, gt=0)
     """The number of ratings at which a user's bias counts half."""

@@ -37,9 +37,9 @@ class Knn(Model):
     """The most neighbours that one prediction rests on."""
     candidates: int = Field(500, ge=1, le=100_000)
     """How many of the most similar are kept for each user or item, to choose the neighbours from."""
-    shrinkage: float = Field(100.0, ge=0)
+    shrinkage: float = Field(400.0, ge=0)
     """The number of ratings in common at which a similarity counts about half."""
-    damping: float = Field(0.2, ge=0)
+    damping: float = Field(0.1, ge=0)
     """Added to the sum of the similarities, so that a few weak neighbours move the baseline little."""
 
     def fit(self, data: Dataset, run: Run) -> Scorer:

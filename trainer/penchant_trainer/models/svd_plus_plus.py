@@ -19,7 +19,7 @@ class SvdPlusPlus(SgdModel):
     scored from those two sums. An unknown user or item has a bias and factors of 0.
     """
 
-    feature_regularization: float = Field(0.003, ge=0, le=1)
+    feature_regularization: float = Field(0.005, ge=0, le=1)
     """The pull on x and y. Each is pulled at every rating of every user who has it, so this is small."""
 
     def fit(self, data: Dataset, run: Run) -> Scorer:

@@ -17,7 +17,7 @@ from penchant_trainer.models.svd_plus_plus import SvdPlusPlus
 from penchant_trainer.run import Run
 
 # A time effect rests on few ratings, so it learns more slowly than the biases that it refines.
-DAY_PACE, PERIOD_PACE, DRIFT_PACE = 0.3, 0.1, 0.3
+DAY_PACE, PERIOD_PACE, DRIFT_PACE = 0.3, 0.1, 0.1
 
 
 class TimeSvdPlusPlus(SvdPlusPlus):
