@@ -9,6 +9,8 @@ import numpy as np
 from penchant.domain.dataset import Dataset, renumber
 from penchant.domain.events import Events, Table
 from penchant.domain.scale import infer_scale
+from penchant.files.events import read_ratings
+from penchant.files.options import ReadOptions
 
 FOLDER = Path(os.environ.get("PENCHANT_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
 FILES = {
@@ -29,23 +31,10 @@ class Split:
 
 def read(file: str) -> Table:
     """Return a file's ratings in file order, less repeated pairs."""
-    import gzip
-    import io
-
-    import pandas as pd
-
-    path = FOLDER / file
-    text = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
-    if "cil" in file:
-        text = text.replace(b"\nr", b"\n").replace(b"_c", b",")
-    text = text.replace(b"::", b",").replace(b"\t", b",")
-    frame = pd.read_csv(io.BytesIO(text), header=None, skiprows=int(".csv" in path.suffixes), dtype=str)
-    frame[1] = frame[1].str.strip()
-    frame = frame.drop_duplicates([0, 1], keep="last")
-    (users, user_ids), (items, item_ids) = pd.factorize(frame[0]), pd.factorize(frame[1])
-    times = frame[3].to_numpy(float) if 3 in frame else None
-    events = Events(users.astype(np.int32), items.astype(np.int32), frame[2].to_numpy(float), times)
-    return Table(list(user_ids), list(item_ids), events)
+    table = read_ratings(FOLDER / file, ReadOptions()).table
+    keys = table.events.pair_keys()
+    _, from_the_end = np.unique(keys[::-1], return_index=True)
+    return replace(table, events=table.events.take(np.sort(len(keys) - 1 - from_the_end)))
 
 
 def tables(name: str, *, ranking: bool = False) -> tuple[Table, Table]:

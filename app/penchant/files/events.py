@@ -1,0 +1,169 @@
+"""Files of ratings, of interactions, and of pairs to predict."""
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pyarrow.compute as pc
+
+from penchant.domain.arrays import Doubles, Indices, Mask
+from penchant.domain.errors import InputError
+from penchant.domain.events import Events, Table
+from penchant.domain.records import MAX_SECONDS_AHEAD
+from penchant.domain.scale import DEFAULT_SCALE, MAX_MAGNITUDE, Scale, infer_scale
+from penchant.files import plausibility, wide
+from penchant.files.columns import Column, IdColumn, NumberColumn, TimeColumn, join
+from penchant.files.layout import CIL_CELL, Columns
+from penchant.files.names import INTERACTIONS, PAIRS, RATINGS, Kind
+from penchant.files.options import Progress, ReadOptions
+from penchant.files.rows import Cells, sizes
+from penchant.files.sheet import open_sheet
+from penchant.files.summary import Summary, quoted
+from penchant.files.table import FileTable
+
+
+@dataclass(frozen=True, eq=False)
+class EventFile:
+    table: Table  # in the file's order, with repeated pairs
+    scale: Scale  # of a file of ratings
+    summary: Summary
+    cil: bool  # its pairs were written as `r44_c1`
+
+
+def read_ratings(path: Path, options: ReadOptions, progress: Progress | None = None) -> EventFile:
+    return _read(path, RATINGS, options, progress)
+
+
+def read_interactions(path: Path, options: ReadOptions, progress: Progress | None = None) -> EventFile:
+    """The values are weights, and 1 where the file gives none."""
+    return _read(path, INTERACTIONS, options, progress)
+
+
+def read_pairs(path: Path, options: ReadOptions, progress: Progress | None = None) -> EventFile:
+    """The values are NaN, whatever ratings the file holds."""
+    return _read(path, PAIRS, options, progress)
+
+
+def _read(path: Path, kind: Kind, options: ReadOptions, progress: Progress | None) -> EventFile:
+    if options.wide and (kind is not RATINGS or options.columns):
+        raise InputError("--wide is for a matrix of ratings, and does not go with --columns")
+    with open_sheet(path, options, len(kind.required), progress) as sheet:
+        return _Reader(FileTable(sheet, kind, options), kind, options).read()
+
+
+class _Reader:
+    """Gathers a table's columns, then judges each as a whole and strikes out the rows that fail."""
+
+    def __init__(self, table: FileTable, kind: Kind, options: ReadOptions) -> None:
+        self._table, self._kind, self._options, self._summary = table, kind, options, table.summary
+        self._layout = Columns({}) if options.wide else table.find_columns()
+        unit = self._summary.unit
+        self._users, self._items = IdColumn("user", unit, table.text), IdColumn("item", unit, table.text)
+        self._values = NumberColumn(kind.usual_order[2], unit, options)
+        self._times = TimeColumn("time", unit, options)
+        self._lines = self._gather()
+        self._kept = np.ones(len(self._lines), bool)
+
+    def read(self) -> EventFile:
+        users, items, values, times = (each.finish() for each in (self._users, self._items, self._values, self._times))
+        if self._layout.assumed:
+            plausibility.check_order(self._table, self._layout.roles["user"], self._options, values, times)
+        self._reject(users < 0, self._users.problem)
+        self._reject(items < 0, self._items.problem)
+        if len(times):
+            times = self._checked_times(times)
+        scale = DEFAULT_SCALE
+        if self._kind is RATINGS:
+            scale = self._check_ratings(values)
+        elif self._kind is INTERACTIONS:
+            values = self._checked_weights(values)
+        else:
+            values = np.full(len(users), np.nan)
+        self._summary.refuse_bad_rows(skip=self._options.skip_bad_rows)
+        events = Events(users, items, values, None if np.isnan(times).all() else times)
+        table = Table(self._users.ids, self._items.ids, events)
+        return EventFile(keep_rows(table, self._kept), scale, self._summary, "pair" in self._layout.roles)
+
+    def _gather(self) -> Indices:
+        columns: list[Column] = [self._users, self._items, self._times] + [self._values] * (self._kind is not PAIRS)
+        lines = []
+        for cells, block_lines in wide.melt(self._table, self._options) if self._options.wide else self._blocks():
+            lines.append(block_lines)
+            for column in columns:
+                if column.role in cells:
+                    column.add(cells[column.role], block_lines)
+        return join(lines, np.int32)
+
+    def _blocks(self) -> Iterator[tuple[dict[str, Cells], Indices]]:
+        for rows in self._table.blocks():
+            cells = {role: rows.column(column) for role, column in self._layout.roles.items()}
+            if "pair" in cells:
+                pairs = cells.pop("pair")
+                cells["user"], cells["item"] = map(pc.extract_regex(pairs, CIL_CELL).field, ("user", "item"))
+                good = sizes(cells["user"]) > 0
+                if not good.all():
+                    self._reject_pairs(pairs.filter(~good), rows.lines[~good])
+                    cells, rows = {role: each.filter(good) for role, each in cells.items()}, rows.take(good)
+            if len(rows):
+                yield cells, rows.lines
+
+    def _reject_pairs(self, pairs: Cells, lines: Indices) -> None:
+        self._summary.reject(lines, lambda n: f"{quoted(pairs[n].as_py())} is not a pair such as r44_c1")
+
+    def _reject(self, bad: Mask, problem: Callable[[int], str]) -> None:
+        rows = np.flatnonzero(bad & self._kept)
+        self._kept[rows] = False
+        self._summary.reject(self._lines[rows], lambda n: problem(int(rows[n])))
+
+    def _checked_times(self, times: Doubles) -> Doubles:
+        self._reject(np.isinf(times), self._times.problem)
+        times = plausibility.from_spreadsheet_days(times, self._summary)
+        if self._kind is not PAIRS:
+            self._reject(times > time.time() + MAX_SECONDS_AHEAD, lambda _: "the time is over a day in the future")
+        return times
+
+    def _check_ratings(self, ratings: Doubles) -> Scale:
+        unrated = np.isnan(ratings) & self._kept
+        self._kept &= ~unrated
+        if self._options.wide:
+            self._summary.read -= int(unrated.sum())
+            if self._options.missing is None:
+                wide.check_for_filler(ratings)
+        else:
+            self._summary.unrated = int(unrated.sum())
+        self._reject(np.isinf(ratings), self._values.problem)
+        too_large = (ratings > MAX_MAGNITUDE) | (ratings < -MAX_MAGNITUDE)
+        self._reject(too_large, lambda row: f"the rating {ratings[row]:g} is past the limit of {MAX_MAGNITUDE:g}")
+        scale = self._options.scale or infer_scale(ratings if self._kept.all() else ratings[self._kept])
+        self._reject(
+            ~scale.holds(ratings),
+            lambda row: f"the rating {ratings[row]:g} is off the scale of {scale} (--scale MIN MAX sets another)",
+        )
+        return scale
+
+    def _checked_weights(self, weights: Doubles) -> Doubles:
+        if len(weights) == 0:
+            return np.ones(len(self._lines))
+        self._reject(np.isinf(weights), self._values.problem)
+        self._reject(
+            (weights <= 0) | (weights > MAX_MAGNITUDE),
+            lambda row: f"the weight {weights[row]:g} is not above 0 and at most {MAX_MAGNITUDE:g}",
+        )
+        return np.where(np.isnan(weights), 1.0, weights)
+
+
+def keep_rows(table: Table, kept: Mask) -> Table:
+    """Return these rows with their own ids alone."""
+    if kept.all():
+        return table
+    events = table.events.take(kept)
+    (user_ids, users), (item_ids, items) = _in_use(table.user_ids, events.users), _in_use(table.item_ids, events.items)
+    return Table(user_ids, item_ids, replace(events, users=users, items=items))
+
+
+def _in_use(ids: list[str], numbers: Indices) -> tuple[list[str], Indices]:
+    used = np.zeros(len(ids), bool)
+    used[numbers] = True
+    return [ids[number] for number in np.flatnonzero(used)], (np.cumsum(used, dtype=np.int32) - 1)[numbers]

@@ -1,0 +1,85 @@
+"""Whether the values of a column can be what the column is taken for."""
+
+import re
+
+import numpy as np
+
+from penchant.domain.arrays import Doubles
+from penchant.domain.errors import InputError
+from penchant.domain.scale import FEW_RATINGS, USUAL_SCALES
+from penchant.files.names import INTERACTIONS, RATINGS
+from penchant.files.numbers import read_numbers
+from penchant.files.options import ReadOptions
+from penchant.files.summary import Summary
+from penchant.files.table import FileTable
+from penchant.files.times import read_time
+
+EARLY_TIME = 1e8  # 1973, in Unix seconds
+HIGHEST_RATING = 100  # that is believed of a column with no name
+SPREADSHEET_DAYS = (25_569, 73_051)  # 1970 to 2100, counted from 1900
+
+
+def check_order(table: FileTable, first: int, options: ReadOptions, values: Doubles, times: Doubles) -> None:
+    """Refuse a file that does not seem to have the usual order of columns from column `first` on."""
+    kind = table.kind
+    if doubt := _doubt(table, first, options, values[np.isfinite(values)], times):
+        usual = ",".join(kind.usual_order[: len(table.summary.columns)])
+        no_ratings = ", or --kind interactions if there are no ratings" if kind is RATINGS else ""
+        raise InputError(
+            f"the columns have no known names, and {doubt}; say which is which, as in --columns {usual} "
+            f"(- skips one){no_ratings}"
+        )
+
+
+def _doubt(table: FileTable, first: int, options: ReadOptions, values: Doubles, times: Doubles) -> str | None:
+    kind = table.kind
+    user, item, third, fourth = (
+        [row.cells[column] for row in table.head if column < len(row.cells) and row.cells[column]]
+        for column in range(first, first + 4)
+    )
+    for place, cells in (("first", user), ("second", item)):
+        if _mostly([_looks_like_time(cell) and not cell.isdigit() for cell in cells]):
+            return f"the {place} looks like times, not ids"
+        if _like_ratings(cells) and any(re.search(r"[.,]\d*[1-9]", cell) for cell in cells):
+            return f"the {place} looks like ratings, not ids"
+    if _mostly([_looks_like_time(cell) for cell in third]) and (kind is INTERACTIONS or not options.scale):
+        return "the third looks like times"
+    if kind is RATINGS and not options.scale and not _mostly(USUAL_SCALES[-1].holds(values), 0.9):
+        large = _mostly(values > HIGHEST_RATING, 0.01) and (values > HIGHEST_RATING).sum() > 1
+        rival = len(table.head) > FEW_RATINGS and any(
+            _like_ratings(cells) and _unsorted(cells) for cells in (user, item)
+        )
+        if len(values) and (values % 1 == 0).all() and (large or rival or _mostly(values > HIGHEST_RATING)):
+            return "the third looks like ids, not ratings"
+    if _mostly(np.isinf(times)):
+        return "the fourth does not hold times"
+    if len(times) and _like_ratings(fourth) and np.nanmax(times) <= USUAL_SCALES[-1].high:
+        return "the fourth looks like ratings, not times"
+    return None
+
+
+def _mostly(flags: "list[bool] | np.typing.NDArray[np.bool_]", share: float = 0.5) -> bool:
+    return bool(np.sum(flags) > share * len(flags))
+
+
+def _looks_like_time(cell: str) -> bool:
+    return EARLY_TIME < min(read_time(cell)) < np.inf
+
+
+def _like_ratings(cells: list[str]) -> bool:
+    numbers = np.array(read_numbers([cell.replace(",", ".") for cell in cells], "point"))
+    return len(cells) > 0 and bool(USUAL_SCALES[-1].holds(numbers).all())
+
+
+def _unsorted(cells: list[str]) -> bool:
+    """The first rows of a file in order of its ids have small ones too."""
+    return cells != sorted(cells, key=lambda cell: (len(cell), cell))
+
+
+def from_spreadsheet_days(times: Doubles, summary: Summary) -> Doubles:
+    """Turn a column of dates that lost its format, and shows as numbers such as 45292, into Unix seconds."""
+    first, last = SPREADSHEET_DAYS
+    if "date" not in summary.columns["time"].lower() or not _mostly((times > first) & (times < last)):
+        return times
+    summary.notes.append("The dates are numbers of days, as a spreadsheet counts them.")
+    return np.where((times > first) & (times < last), np.round((times - first) * 86_400), times)

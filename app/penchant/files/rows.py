@@ -1,0 +1,102 @@
+"""Rows of text cells: the one form that every format is read into."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from penchant.domain.arrays import Indices, Mask
+
+Cells = Any  # a pyarrow array of strings, with no nulls
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Some rows of a file, with their cells trimmed. A row that could not be split into cells has a width of 0."""
+
+    cells: Cells
+    starts: Indices  # where each row's cells begin
+    widths: Indices
+    lines: Indices
+
+    @classmethod
+    def of(cls, cells: Cells, widths: NDArray[Any], lines: NDArray[Any]) -> Self:
+        """Take cells in reading order."""
+        starts = np.cumsum(widths, dtype=np.int32) - widths
+        return cls(pc.utf8_trim_whitespace(cells), starts, widths.astype(np.int32), lines.astype(np.int32))
+
+    @classmethod
+    def of_lists(cls, rows: Sequence[tuple[int, list[str]]]) -> Self:
+        cells = pa.array([cell for _, row in rows for cell in row], pa.string())
+        return cls.of(cells, np.array([len(row) for _, row in rows], int), np.array([line for line, _ in rows], int))
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def __iter__(self) -> Iterator[Row]:
+        for line, start, width in zip(self.lines, self.starts, self.widths, strict=True):
+            yield Row(int(line), self.cells[start : start + width].to_pylist())
+
+    def take(self, mask: Mask) -> Self:
+        return self if mask.all() else type(self)(self.cells, self.starts[mask], self.widths[mask], self.lines[mask])
+
+    def column(self, column: int) -> Cells:
+        return pick(self.cells, self.starts + column)
+
+    def filled_from(self, column: int) -> Mask:
+        """Return which rows have text in this column or a later one."""
+        offsets = _offsets(self.cells)
+        return offsets[self.starts + self.widths] > offsets[self.starts + np.minimum(self.widths, column)]
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A file as blocks of rows."""
+
+    blocks: Iterator[Rows]
+    form: str  # as the summary says it
+    unit: str = "line"  # what a row's number counts
+    named: bool = False  # the format itself makes the first row the names of the columns
+    guarded: bool = False  # text may carry the apostrophe that keeps a spreadsheet from running it
+
+
+def sizes(cells: Cells) -> Indices:
+    """Return the bytes in each cell."""
+    return np.diff(_offsets(cells))
+
+
+def _offsets(cells: Cells) -> Indices:
+    return np.frombuffer(cells.buffers()[1], np.int32, len(cells) + 1, 4 * cells.offset)
+
+
+# `pa.array` and `to_numpy` import pandas where it is installed, which takes longer than reading a million ratings.
+# So the usual paths wrap buffers on the way in, and use DLPack on the way out.
+
+
+def pick(cells: Cells, positions: NDArray[Any]) -> Cells:
+    buffer = pa.py_buffer(np.ascontiguousarray(positions, np.int32))
+    return cells.take(pa.Array.from_buffers(pa.int32(), len(positions), [None, buffer]))
+
+
+def one_cell(text: str) -> Cells:
+    encoded = text.encode()
+    return pa.StringArray.from_buffers(1, pa.py_buffer(np.array([0, len(encoded)], np.int32)), pa.py_buffer(encoded))
+
+
+def equal_to(cells: Cells, text: str) -> Mask:
+    return np.from_dlpack(pc.equal(cells, one_cell(text)[0]).cast(pa.uint8())).view(np.bool_)
+
+
+def distinct(cells: Cells) -> tuple[list[str], Indices]:
+    """Return the different texts in order of appearance, and which of them each cell holds."""
+    coded = cells.dictionary_encode()
+    return coded.dictionary.to_pylist(), np.from_dlpack(coded.indices)

@@ -1,0 +1,96 @@
+"""Times, as Unix time in any usual unit or as dates in the usual spellings. A time with no zone is in UTC."""
+
+import re
+from datetime import UTC, datetime
+from functools import lru_cache
+from math import nan
+
+import numpy as np
+import pyarrow as pa
+
+from penchant.domain.arrays import Doubles
+from penchant.files.numbers import BAD, NO_VALUE, number
+from penchant.files.rows import Cells, sizes
+
+_MONTHS = "january february march april may june july august september october november december"
+_MONTH_NUMBERS = {name[:length]: n for n, name in enumerate(_MONTHS.split(), 1) for length in (3, 4, 9)}
+_CLOCK = re.compile(
+    r"(?:^|t|\s)(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d+)?))?\s*(?:([ap])\.?m\.?)?\s*(?:z|utc|gmt)?\s*"
+    r"(?:([-+])(\d\d?):?(\d\d)?(?!\d))?(?:\s*utc|\s*\(.*\))?"
+)
+_FILLER = re.compile(r"\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(?:st|nd|rd|th)\b|\b(?:at|of)\b")
+MAX_SPELLING = 80  # characters
+
+
+def cast_times(cells: Cells) -> Doubles | None:
+    """Read cells that are all numbers or all ISO 8601 at once, or return None."""
+    for kind in (pa.float64(), pa.timestamp("us"), pa.timestamp("us", "UTC")):
+        try:
+            cells[:1].cast(kind)  # failing on a whole column is slow
+            values = np.from_dlpack(cells.cast(kind).view(kind if kind == pa.float64() else pa.int64()))
+        except pa.ArrowInvalid:
+            continue
+        if kind != pa.float64():
+            return values / 1e6
+        lengths = sizes(cells)
+        may_be_dates = ((lengths == 8) | (lengths == 14)) & np.isin(values // 10.0 ** (lengths - 2), (19, 20))
+        return None if may_be_dates.any() or not np.isfinite(values).all() else _in_seconds(values)
+    return None
+
+
+def _in_seconds(values: Doubles) -> Doubles:
+    """Tell seconds, milliseconds, microseconds and nanoseconds apart by size, which works from 1974 on."""
+    return values / 1000.0 ** np.searchsorted([1e11, 1e14, 1e17], np.abs(values), "right")
+
+
+def read_time(text: str) -> tuple[float, float]:
+    """Return the time read with the day first and with the month first. Most spellings give the same for both."""
+    text = text.lower()
+    if text in NO_VALUE:
+        return nan, nan
+    if len(text) > MAX_SPELLING:
+        return BAD, BAD
+    if compact := re.fullmatch(r"((?:19|20)\d\d)(\d\d)(\d\d)(?:t?(\d\d)(\d\d)(\d\d)z?)?", text):
+        date = read_time("{}-{}-{} {}:{}:{}".format(*compact.groups("00")))
+        if date[0] != BAD:
+            return date
+    if (value := min(number(text, "point"), number(text, "comma"), key=abs)) != BAD:
+        seconds = float(_in_seconds(np.array(value)))
+        return seconds, seconds
+    clock = _CLOCK.search(text)
+    day_first, month_first = _read_date(f"{text[: clock.start()]} {text[clock.end() :]}" if clock else text)
+    seconds = _seconds_into_day(clock) if clock else 0
+    return day_first + seconds, month_first + seconds
+
+
+def _seconds_into_day(clock: re.Match[str]) -> float:
+    hours, minutes, seconds, half, sign, zone_hours, zone_minutes = clock.groups("")
+    hour, minute, second = int(hours), int(minutes), float(seconds.replace(",", ".") or 0)
+    if hour > (12 if half else 23) or minute > 59 or second >= 61:
+        return BAD
+    if half:
+        hour = hour % 12 + 12 * (half == "p")
+    zone = int(sign + "1") * (int(zone_hours or 0) * 60 + int(zone_minutes or 0))
+    return (hour * 60 + minute - zone) * 60 + second
+
+
+@lru_cache(1 << 14)
+def _read_date(text: str) -> tuple[float, float]:
+    parts = re.findall(r"[^-\s/.,]+", _FILLER.sub("", text))
+    if len(parts) != 3:
+        return BAD, BAD
+    first, second, third = parts
+    if len(first) == 4 and first.isdigit():
+        return (_midnight(first, second, third),) * 2
+    day_first, month_first = _midnight(third, second, first), _midnight(third, first, second)
+    if first.isalpha() or second.isalpha():
+        return (min(day_first, month_first),) * 2
+    return day_first, month_first
+
+
+def _midnight(year: str, month: str, day: str) -> float:
+    try:
+        century = {2: 1900 if year >= "69" else 2000, 4: 0}[len(year)]
+        return datetime(century + int(year), _MONTH_NUMBERS.get(month) or int(month), int(day), tzinfo=UTC).timestamp()
+    except (KeyError, ValueError, OverflowError):
+        return BAD
