@@ -1,0 +1,1 @@
+"""The HTTP interface: it validates, calls the service and serialises."""

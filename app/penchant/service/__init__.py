@@ -1,0 +1,1 @@
+"""Use cases: the active model, plus what has changed since it was trained."""

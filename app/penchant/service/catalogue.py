@@ -1,0 +1,93 @@
+"""The items as they are now, in the numbering of one model."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from threading import Lock
+from typing import Self
+
+import numpy as np
+from cachetools import LRUCache
+
+from penchant.domain.arrays import Indices, Mask
+from penchant.domain.features import Described
+from penchant.domain.records import Description
+from penchant.scoring.recommender import Recommender
+from penchant.service.filters import AttributeIndex
+
+MASKS_KEPT = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Catalogue:
+    """A catalogue never changes, and an item keeps its number in those that follow from it."""
+
+    trained: Recommender
+    recommender: Recommender  # with the added items
+    titles: list[str | None]
+    shown: Mask | None = None  # None when nothing is hidden
+    added: list[Description] = field(default_factory=list)  # since training, numbered after the trained items
+    added_numbers: dict[str, int] = field(default_factory=dict)
+    attributes: AttributeIndex = field(default_factory=AttributeIndex)
+    _masks: LRUCache[frozenset[str], Mask] = field(default_factory=lambda: LRUCache(MASKS_KEPT))
+    _masks_lock: Lock = field(default_factory=Lock)
+
+    @classmethod
+    def of(cls, trained: Recommender) -> Self:
+        return cls(trained, trained, [None] * trained.item_count)
+
+    def __len__(self) -> int:
+        return len(self.titles)
+
+    def find(self, item: str) -> int:
+        """Return the item's number, or -1."""
+        number = self.trained.item_ids.find(item)
+        return number if number >= 0 else self.added_numbers.get(item, -1)
+
+    def find_all(self, items: Iterable[str]) -> Indices:
+        return np.fromiter(map(self.find, items), np.int32)
+
+    def names(self, numbers: Iterable[int]) -> list[str]:
+        ids, first_added = self.trained.item_ids, len(self.titles) - len(self.added)
+        return [ids[number] if number < first_added else self.added[number - first_added].id for number in numbers]
+
+    def allowed(self, filters: Iterable[str]) -> Mask | None:
+        """Return the items that are not hidden and pass the filters, or None if that is all of them."""
+        if not (key := frozenset(filters)):
+            return self.shown
+        with self._masks_lock:
+            mask = self._masks.get(key)
+        if mask is None:
+            mask = self.attributes.select(filters, len(self))
+            if self.shown is not None:
+                mask &= self.shown
+            with self._masks_lock:
+                self._masks[key] = mask
+        return mask
+
+    def updated(self, descriptions: Iterable[Description]) -> Self:
+        """Return the catalogue in which these distinct items are as described in full. They may be streamed."""
+        titles, added, added_numbers = self.titles.copy(), self.added.copy(), self.added_numbers.copy()
+        hidden = bytearray(len(self) if self.shown is None else (~self.shown).tobytes())
+        first_added = self.trained.item_count
+
+        def placed() -> Iterator[tuple[int, Described]]:
+            for item in descriptions:
+                number = self.find(item.id)
+                if number < 0:
+                    number = added_numbers[item.id] = len(titles)
+                    added.append(item)
+                    titles.append(None)
+                    hidden.append(False)
+                elif number >= first_added:
+                    added[number - first_added] = item
+                titles[number], hidden[number] = item.title, bool(item.hidden)
+                yield number, item.attributes
+
+        attributes = self.attributes.replacing(placed())
+        shown = ~np.frombuffer(hidden, bool) if True in hidden else None
+        return type(self)(self.trained, self._recommender_with(added), titles, shown, added, added_numbers, attributes)
+
+    def _recommender_with(self, added: list[Description]) -> Recommender:
+        unchanged = all(old.attributes == new.attributes for old, new in zip(self.added, added, strict=False))
+        base, missing = (self.recommender, added[len(self.added) :]) if unchanged else (self.trained, added)
+        return base.with_items([item.attributes for item in missing]) if missing else base

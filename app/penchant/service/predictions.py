@@ -1,0 +1,76 @@
+"""Predicted ratings."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from penchant.domain.arrays import Doubles
+from penchant.domain.events import Events, Table
+from penchant.domain.records import Event
+from penchant.service.answers import Basis, Prediction
+from penchant.service.live import Live
+from penchant.service.people import Person
+
+BASES: dict[tuple[bool, bool], Basis] = {  # by whether the user, and the item, have a history
+    (True, True): "personal",
+    (False, True): "new_user",
+    (True, False): "new_item",
+    (False, False): "new_user_and_item",
+}
+
+
+class Pair(NamedTuple):
+    user: str
+    item: str
+    time: float | None = None
+
+
+def predict(live: Live, person: Person, user: str, item: str, time: float | None = None) -> Prediction:
+    catalogue = live.catalogue
+    recommender, number = catalogue.recommender, catalogue.find(item)
+    rating, low, high = recommender.predict(person.profile, number, time)
+    basis = BASES[person.profile.known, recommender.knows_item(number)]
+    return {"user": user, "item": item, "rating": rating, "interval": (low, high), "basis": basis, "model": live.name}
+
+
+def predict_pairs(live: Live, pairs: Sequence[Pair]) -> list[Prediction]:
+    table = _as_table(pairs)
+    ratings, lows, highs = predict_table(live, table).tolist()
+    known_users = {user: live.person(user).profile.known for user in table.user_ids}
+    catalogue = live.catalogue
+    known_items = {item: catalogue.recommender.knows_item(catalogue.find(item)) for item in table.item_ids}
+    return [
+        {
+            "user": user,
+            "item": item,
+            "rating": rating,
+            "interval": (low, high),
+            "basis": BASES[known_users[user], known_items[item]],
+            "model": live.name,
+        }
+        for (user, item, _), rating, low, high in zip(pairs, ratings, lows, highs, strict=True)
+    ]
+
+
+def predict_table(live: Live, pairs: Table, *, from_memory: bool = False) -> Doubles:
+    """Return three rows: the rating of each pair, and the low and high ends of its interval."""
+    users, profiles = live.number_users(pairs.user_ids, from_memory=from_memory)
+    catalogue, events = live.catalogue, pairs.events
+    items = catalogue.find_all(pairs.item_ids)
+    return catalogue.recommender.predict_all(users[events.users], items[events.items], events.times, profiles)
+
+
+def squared_errors(live: Live, ratings: Sequence[Event]) -> Doubles:
+    """Return how far ratings that are not yet stored lie from their predictions. No write waits on a read for it."""
+    predicted = predict_table(live, _as_table(ratings), from_memory=True)[0]
+    with np.errstate(over="ignore"):  # a rating far off the scale is about to be refused
+        return np.asarray((predicted - [rating.value for rating in ratings]) ** 2)
+
+
+def _as_table(rows: Sequence[Pair] | Sequence[Event]) -> Table:
+    user_numbers, item_numbers = dict[str, int](), dict[str, int]()
+    users = np.array([user_numbers.setdefault(row.user, len(user_numbers)) for row in rows], np.int32)
+    items = np.array([item_numbers.setdefault(row.item, len(item_numbers)) for row in rows], np.int32)
+    times = np.array([row.time for row in rows], np.float64)  # None becomes NaN
+    return Table(list(user_numbers), list(item_numbers), Events(users, items, np.full(len(rows), np.nan), times))
