@@ -1,8 +1,11 @@
-"""Fixtures that give a test an empty database of each kind. Import the ones that a test module uses."""
+"""Empty databases of each kind for tests."""
 
 import os
+import subprocess
+import tempfile
 import uuid
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 import sqlalchemy as sa
@@ -17,9 +20,7 @@ def fresh_database(kind, folder):
     if kind == "sqlite":
         yield f"sqlite:///{folder / name}.db"
         return
-    server = os.environ.get("PENCHANT_TEST_POSTGRES_URL")
-    if not server:
-        pytest.skip("needs PostgreSQL: set PENCHANT_TEST_POSTGRES_URL to what `.ci/postgres start` prints")
+    server = _shared_server()
     _administer(server, f"CREATE DATABASE {name}")
     try:
         yield sa.make_url(server).set(database=name).render_as_string(hide_password=False)
@@ -33,6 +34,29 @@ def database_url(request, tmp_path, monkeypatch, home):
     with fresh_database(request.param, tmp_path) as url:
         monkeypatch.setenv("PENCHANT_DATABASE_URL", url)
         yield url
+
+
+@contextmanager
+def private_postgres():
+    """Yield a function that runs "start", "stop" or "restart" on a server of the test's own, and returns its URL."""
+    _shared_server()  # a test must not be what installs PostgreSQL
+    script = Path(__file__).parents[1] / ".ci" / "postgres"
+    folder = Path(tempfile.gettempdir(), f"penchant-postgres-{uuid.uuid4().hex}")  # the server cannot enter tmp_path
+
+    def server(action):
+        return subprocess.run([script, action, folder], stdout=subprocess.PIPE, text=True, check=True).stdout.strip()
+
+    try:
+        yield server
+    finally:
+        server("remove")
+
+
+def _shared_server():
+    server = os.environ.get("PENCHANT_TEST_POSTGRES_URL")
+    if not server:
+        pytest.skip("needs PostgreSQL: set PENCHANT_TEST_POSTGRES_URL to what `.ci/postgres start` prints")
+    return server
 
 
 def _administer(server, statement):

@@ -1,5 +1,7 @@
 """What the store needs of a database, and the errors that it turns failures into."""
 
+import threading
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -23,6 +25,7 @@ class Database(ABC):
 
     def __init__(self, engine: sa.Engine) -> None:
         self.engine = engine
+        self._writer = threading.Lock()  # threads that wait here hold no connection that a reader could use
 
     @contextmanager
     def reading(self) -> Iterator[sa.Connection]:
@@ -34,9 +37,15 @@ class Database(ABC):
     @contextmanager
     def writing(self) -> Iterator[sa.Connection]:
         """Wait for the turn to write. What the block does is durable when it ends, or undone if it raises."""
-        with self._explaining_failures(), self._write_turn() as connection:
-            yield connection
-            connection.commit()
+        deadline = time.monotonic() + WRITE_WAIT_SECONDS
+        if not self._writer.acquire(timeout=WRITE_WAIT_SECONDS):
+            raise busy()
+        try:
+            with self._explaining_failures(), self._write_turn(max(deadline - time.monotonic(), 0.1)) as connection:
+                yield connection
+                connection.commit()
+        finally:
+            self._writer.release()
 
     def fetch(self, query: sa.Executable, **parameters: object) -> Sequence[sa.Row[Any]]:
         with self.reading() as connection:
@@ -70,7 +79,8 @@ class Database(ABC):
     def _begin_reading(self, connection: sa.Connection) -> None: ...
 
     @abstractmethod
-    def _write_turn(self) -> AbstractContextManager[sa.Connection]: ...
+    def _write_turn(self, wait_seconds: float) -> AbstractContextManager[sa.Connection]:
+        """Begin a transaction that keeps the writers of other processes out."""
 
     @contextmanager
     def _explaining_failures(self) -> Iterator[None]:

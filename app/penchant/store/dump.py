@@ -71,7 +71,9 @@ def load_tables(database: Database, archive: ZipFile, install_artifacts: Callabl
                     raise ValueError(f"{_member(table)} does not have the stated number of rows")
         database.analyze(connection, *metadata.sorted_tables)
         connection.execute(jobs.update().where(jobs.c.state == "running").values(leased_until=0))
-        connection.execute(versions.update().where(versions.c.artifact.not_in(install_artifacts())).values(artifact=None))
+        connection.execute(
+            versions.update().where(versions.c.artifact.not_in(install_artifacts())).values(artifact=None)
+        )
         if active_artifact(connection) is None:
             connection.execute(head.update().values(active_version=None))
 

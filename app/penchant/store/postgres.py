@@ -9,10 +9,10 @@ import psycopg
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import insert
 
-from penchant.store import database
 from penchant.store.database import BATCH, EVENT_ROW, Database, EventRows, busy
 
 WRITE_LOCK = int.from_bytes(b"penchant")
+_TAKE_TURN = f"SELECT set_config('lock_timeout', %s, true), pg_advisory_xact_lock({WRITE_LOCK})"
 
 # Notice within half a minute that the other side is gone. The URL's own parameters come first.
 _CONNECTION_DEFAULTS = {
@@ -84,11 +84,11 @@ class Postgres(Database):
         connection.begin()
 
     @contextmanager
-    def _write_turn(self) -> Iterator[sa.Connection]:
+    def _write_turn(self, wait_seconds: float) -> Iterator[sa.Connection]:
         # A repeatable read would see the store as it was before the wait for the lock.
         with self.engine.connect().execution_options(isolation_level="READ COMMITTED") as connection:
             try:
-                connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({WRITE_LOCK})")
+                connection.exec_driver_sql(_TAKE_TURN, (f"{wait_seconds:.3f}s",))
             except sa.exc.OperationalError as error:
                 raise busy() if isinstance(error.orig, psycopg.errors.LockNotAvailable) else error from None
             yield connection
@@ -97,8 +97,7 @@ class Postgres(Database):
 def _configure(connection: psycopg.Connection[Any], _: object) -> None:
     # The server's keepalives free the write lock of a client that has vanished. Compiling a query never pays here.
     connection.execute(
-        f"SET lock_timeout = '{database.WRITE_WAIT_SECONDS}s'; SET jit = off;"
-        "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 4"
+        "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 4; SET jit = off"
     )
     connection.commit()
 

@@ -1,10 +1,8 @@
 """The store in one SQLite file."""
 
 import sqlite3
-import threading
-import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -16,8 +14,7 @@ from numpy.lib.recfunctions import structured_to_unstructured
 from sqlalchemy.dialects.sqlite import insert
 
 from penchant.domain.errors import UnavailableError
-from penchant.store import database
-from penchant.store.database import BATCH, EVENT_ROW, Database, EventRows, busy, slices
+from penchant.store.database import BATCH, EVENT_ROW, WRITE_WAIT_SECONDS, Database, EventRows, busy, slices
 
 ROWS_A_STATEMENT = 500  # several times faster than one row a statement
 
@@ -34,16 +31,15 @@ class Sqlite(Database):
     def __init__(self, path: Path) -> None:
         url = sa.URL.create("sqlite", database=str(path))
         # With no isolation level the driver begins no transaction by itself.
-        options = {"timeout": database.WRITE_WAIT_SECONDS, "isolation_level": None}
+        options = {"timeout": WRITE_WAIT_SECONDS, "isolation_level": None}
         super().__init__(sa.create_engine(url, connect_args=options, max_overflow=-1, hide_parameters=True))
         sa.event.listen(self.engine, "connect", lambda connection, _: connection.executescript(_PRAGMAS))
-        self._threads = threading.Lock()
         # Before SQLite 3.51.3, a commit could be lost when one connection wrote while another checkpointed.
         # Checkpoints run inside commits, so a lock of our own keeps the two apart.
-        self._processes = FileLock(f"{path}.lock", thread_local=False)
+        self._lock = FileLock(f"{path}.lock")
         with self._explaining_failures(), self.engine.connect() as connection:
             if connection.exec_driver_sql("PRAGMA journal_mode").scalar() != "wal":
-                with self._locked():
+                with self._locked(WRITE_WAIT_SECONDS):
                     connection.exec_driver_sql("PRAGMA journal_mode = WAL").close()
 
     def upsert(self, table: sa.Table) -> Any:
@@ -76,25 +72,18 @@ class Sqlite(Database):
         _driver(connection).execute("BEGIN")
 
     @contextmanager
-    def _write_turn(self) -> Iterator[sa.Connection]:
-        with self._locked(), self.engine.connect() as connection:
+    def _write_turn(self, wait_seconds: float) -> Iterator[sa.Connection]:
+        with self._locked(wait_seconds), self.engine.connect() as connection:
             connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
 
-    @contextmanager
-    def _locked(self) -> Iterator[None]:
-        deadline = time.monotonic() + database.WRITE_WAIT_SECONDS
-        with ExitStack() as held:
-            if not self._threads.acquire(timeout=database.WRITE_WAIT_SECONDS):
-                raise busy()
-            held.callback(self._threads.release)
-            try:
-                held.enter_context(self._processes.acquire(max(deadline - time.monotonic(), 0), poll_interval=0.001))
-            except Timeout:
-                raise busy() from None
-            except OSError as error:
-                raise UnavailableError(f"the database cannot be locked: {error}") from None
-            yield
+    def _locked(self, wait_seconds: float) -> AbstractContextManager[object]:
+        try:
+            return self._lock.acquire(wait_seconds, poll_interval=0.001)
+        except Timeout:
+            raise busy() from None
+        except OSError as error:
+            raise UnavailableError(f"the database cannot be locked: {error}") from None
 
 
 def _driver(connection: sa.Connection) -> sqlite3.Connection:

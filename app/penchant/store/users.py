@@ -78,7 +78,7 @@ class Users:
 
     def search(self, prefix: str, limit: int) -> list[str]:
         """Return the first ids that start with the prefix."""
-        query = sa.select(users.c.id).where(users.c.id.between(prefix, prefix + LAST_CHARACTER))
+        query = sa.select(users.c.id).where(users.c.id >= prefix, users.c.id <= prefix + LAST_CHARACTER)
         return [name for (name,) in self._database.fetch(query.order_by(users.c.id).limit(limit))]
 
     def changed(self, after: int) -> Iterator[ChangedUsers]:

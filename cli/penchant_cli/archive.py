@@ -1,0 +1,133 @@
+"""A backup is one ZIP file: the store's tables, and the active version's artifact."""
+
+import os
+import re
+import tempfile
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
+
+from penchant.artifacts import Artifacts
+from penchant.domain.errors import ArtifactError, InputError
+from penchant.settings import Settings
+from penchant.store import Store
+from penchant.store.dump import CONTENTS, Contents, dump_tables, load_tables, read_contents
+
+_NAME = r"\w[\w.-]*"
+_MEMBER = re.compile(rf"{re.escape(CONTENTS)}|tables/{_NAME}|artifacts/{_NAME}/{_NAME}", re.ASCII)
+# zipfile raises RuntimeError for a member whose flags or method are damaged.
+_DAMAGE = (BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError)
+
+
+class Summary(NamedTuple):
+    ratings: int
+    interactions: int
+    users: int
+    items: int
+    model: bool
+
+
+def write_backup(settings: Settings, path: Path, warn: Callable[[str], None]) -> Summary:
+    """Write aside and rename, so that a failure leaves an earlier backup as it was."""
+    try:
+        if path.exists() and not _may_replace(path):
+            raise InputError(f"{path} exists and is not a backup, so it is not replaced")
+        with Store.open(settings) as store, tempfile.TemporaryDirectory(prefix=".backup-", dir=path.parent) as aside:
+            staged = Path(aside, "backup")
+            staged.touch(mode=0o600)
+            with ZipFile(staged, "w", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
+                contents = dump_tables(store.database, archive)
+                try:
+                    _add_artifact(archive, contents, Artifacts(settings.artifact_folder()))
+                except ArtifactError as error:  # the ratings matter more: a model can be trained again
+                    warn(f"The active model is left out: {error}")
+                summary = _summary(archive, contents)
+            _sync(staged)
+            staged.replace(path)
+        _sync(path.parent)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
+    return summary
+
+
+def restore_backup(settings: Settings, path: Path) -> Summary:
+    try:
+        with ZipFile(path) as archive:
+            contents = _checked_contents(archive)
+            with Store.open(settings) as store:
+                folder = settings.artifact_folder()
+                load_tables(store.database, archive, lambda: _install_artifact(archive, contents, folder))
+            return _summary(archive, contents)
+    except InputError:
+        raise
+    except _DAMAGE as error:
+        cause = str(error).partition("\n")[0]
+        raise InputError(f"{path} is damaged or is not a backup: {cause}") from None
+    except OSError as error:
+        raise InputError(f"cannot restore {path}: {error}") from None
+
+
+def _may_replace(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    try:
+        with ZipFile(path) as archive:
+            return CONTENTS in archive.namelist()
+    except BadZipFile:
+        return path.stat().st_size == 0
+
+
+def _add_artifact(archive: ZipFile, contents: Contents, artifacts: Artifacts) -> None:
+    if contents.artifact:
+        artifacts.load(contents.artifact, contents.identity, contents.position)
+        for file in sorted(artifacts.path(contents.artifact).iterdir()):
+            archive.write(file, f"artifacts/{contents.artifact}/{file.name}")
+
+
+def _checked_contents(archive: ZipFile) -> Contents:
+    for member in archive.namelist():
+        if not _MEMBER.fullmatch(member):
+            raise ValueError(f"it holds {member!r}, which no backup does")
+    contents = read_contents(archive)
+    if damaged := archive.testzip():
+        raise ValueError(f"{damaged} does not match its checksum")
+    return contents
+
+
+def _install_artifact(archive: ZipFile, contents: Contents, folder: Path) -> list[str]:
+    """Put the backup's artifact among the others, and return the names of all."""
+    artifacts = Artifacts(folder)
+    if (name := contents.artifact) and (members := _artifact_members(archive, contents)):
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=f".{name}", dir=folder) as aside:
+            for member in members:
+                file = Path(archive.extract(member, aside))
+                _sync(file)
+                file.chmod(0o444)
+            staged = Artifacts(Path(aside, "artifacts"))
+            staged.load(name, contents.identity, contents.position)
+            _sync(staged.path(name))
+            artifacts.delete(name)
+            staged.path(name).rename(artifacts.path(name))
+        _sync(folder)
+    return artifacts.names()
+
+
+def _artifact_members(archive: ZipFile, contents: Contents) -> list[str]:
+    return [member for member in archive.namelist() if member.startswith(f"artifacts/{contents.artifact}/")]
+
+
+def _summary(archive: ZipFile, contents: Contents) -> Summary:
+    rows = contents.rows
+    has_model = bool(_artifact_members(archive, contents))
+    return Summary(rows["ratings"], rows["interactions"], rows["users"], rows["items"], has_model)
+
+
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
