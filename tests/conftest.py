@@ -6,6 +6,8 @@ from hypothesis import settings as hypothesis_settings
 
 from penchant.settings import Settings
 
+pytest_plugins = ["tests.databases"]
+
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 hypothesis_settings.load_profile("seeded")
 

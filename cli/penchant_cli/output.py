@@ -1,6 +1,7 @@
 """Results go to standard output; progress and notes to standard error."""
 
 import json
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -11,7 +12,9 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print one JS
 
 
 def note(message: str) -> None:
-    click.echo(message, err=True)
+    from tqdm import tqdm
+
+    tqdm.write(message, file=sys.stderr)  # above the progress bar, if one is showing
 
 
 def print_json(document: Any) -> None:

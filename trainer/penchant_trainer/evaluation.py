@@ -61,6 +61,13 @@ class Evaluation:
         reports = [trial.ranking.model_dump() for trial in self.trials if trial.ranking]
         return RankingReport.model_validate(_mean(reports)) if reports else None
 
+    def predicted_for(self, pairs: Events) -> Doubles:
+        """Return what was predicted for each of these pairs, in the fold that tested it."""
+        keys = np.concatenate([trial.test.pair_keys() for trial in self.trials])
+        order = np.argsort(keys)
+        predicted = np.concatenate([trial.predicted for trial in self.trials])
+        return predicted[order[np.searchsorted(keys, pairs.pair_keys(), sorter=order)]]
+
     def _rmses(self) -> list[float]:
         return [root_mean_square(trial.errors) for trial in self.trials]
 

@@ -41,7 +41,7 @@ class Recipe:
         return cls(" + ".join(member.name for member in members), members)
 
     @classmethod
-    def from_document(cls, document: Mapping[str, Any]) -> "Recipe":
+    def from_document(cls, document: Any) -> "Recipe":
         """Read what `document` wrote. A name alone means a built-in recipe."""
         return _parse(document) if "members" in document else _built_in(document["name"])
 
@@ -65,7 +65,16 @@ def load_recipe(name_or_path: str | Path) -> Recipe:
         raise InputError(f"{path}: {error}") from None
 
 
-def choose_members(recipe: str | None, models: Sequence[str], parameters: Mapping[str, Any]) -> list[Member]:
+def choose_recipes(recipe: str | Path | None, models: Sequence[str], parameters: Mapping[str, Any]) -> list[Recipe]:
+    """Return a recipe for each named model, or else the named recipe, or else the default one."""
+    if models:
+        return [Recipe.of(member) for member in choose_members(recipe, models, parameters)]
+    if parameters:
+        raise InputError(f"name the model that {', '.join(parameters)} belongs to")
+    return [load_recipe(recipe or "default")]
+
+
+def choose_members(recipe: str | Path | None, models: Sequence[str], parameters: Mapping[str, Any]) -> list[Member]:
     """Return the named models, with the recipe's parameters if one is named, then with those given.
 
     A parameter goes to each model that has it.

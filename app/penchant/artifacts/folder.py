@@ -7,7 +7,7 @@ import shutil
 import tempfile
 import time
 import zlib
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Container
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
@@ -86,7 +86,7 @@ class Artifacts:
     def delete(self, name: str) -> None:
         shutil.rmtree(self.path(name), ignore_errors=True)  # another trainer may be deleting it too
 
-    def delete_strays(self, store_id: str, kept: Collection[str]) -> None:
+    def delete_strays(self, store_id: str, kept: Container[str]) -> None:
         """Delete what this store's killed trainers left behind. Another store's folders are not touched."""
         for path in self._folder.glob(f"*{_prefix(store_id)}*"):
             if path.name not in kept and time.time() - path.stat().st_mtime > STRAY_SECONDS:

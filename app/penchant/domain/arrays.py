@@ -37,6 +37,10 @@ class Frozen:
         for field in fields(self):
             object.__setattr__(self, field.name, _read_only(getattr(self, field.name)))
 
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        # Through the constructor, so that a copy's arrays are read-only and cached views stay behind.
+        return type(self), tuple(getattr(self, field.name) for field in fields(self))
+
 
 def _read_only(value: object) -> object:
     if isinstance(value, Sparse):

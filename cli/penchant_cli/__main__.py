@@ -1,0 +1,3 @@
+from penchant_cli.main import main
+
+main()

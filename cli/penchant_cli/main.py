@@ -1,0 +1,48 @@
+"""The entry point."""
+
+import os
+import sys
+
+import click
+
+from penchant.domain.errors import PenchantError
+from penchant_cli import admin, backup, demo, evaluating, exporting, importing, predicting, serving, training
+
+COMMANDS = (
+    demo.demo,
+    importing.import_,
+    exporting.export,
+    training.train,
+    predicting.predict,
+    evaluating.evaluate,
+    evaluating.tune,
+    serving.serve,
+    serving.trainer,
+    admin.models,
+    admin.keys,
+    admin.scale,
+    backup.backup,
+    backup.restore,
+)
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "show_default": True, "max_content_width": 100})
+@click.version_option(package_name="penchant")
+def penchant() -> None:
+    """Ratings in; predicted ratings and top-N lists out.
+
+    Try `penchant demo`, or start from your own file with `import`, `train` and `serve`.
+    """
+
+
+for command in COMMANDS:
+    penchant.add_command(command)
+
+
+def main() -> None:
+    # Penchant runs its own threads. Those of BLAS would only spin beside them, and they slow NumPy's import.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        penchant(prog_name="penchant")
+    except (PenchantError, OSError) as error:
+        sys.exit(f"Error: {error}")

@@ -1,0 +1,106 @@
+"""The real `penchant` command and real servers on loopback. They take their settings from the environment."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import httpx
+
+# PENCHANT_TEST_COMMAND points the tests at another installation, such as the wheel in a clean environment.
+COMMAND = os.environ.get("PENCHANT_TEST_COMMAND", str(Path(sys.executable).with_name("penchant")))
+
+
+def penchant(*arguments, check=True):
+    """Run a command to its end."""
+    result = subprocess.run([COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=600)
+    assert "Traceback" not in result.stderr, result.stderr
+    assert not check or result.returncode == 0, result.stderr
+    return result
+
+
+def penchant_json(*arguments):
+    return json.loads(penchant(*arguments, "--json").stdout)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def eventually(condition, seconds=180):
+    """Return the first true result of `condition`. The limit only ends a test that would hang."""
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.05)
+    return result
+
+
+class Running:
+    """A command that runs until it is stopped."""
+
+    def __init__(self, *arguments):
+        self._output = tempfile.NamedTemporaryFile()  # noqa: SIM115  (closed on exit)
+        self.process = subprocess.Popen([COMMAND, *map(str, arguments)], stdout=self._output, stderr=subprocess.STDOUT)
+
+    def output(self):
+        return Path(self._output.name).read_text()
+
+    def is_running(self):
+        assert self.process.poll() is None, self.output()
+        return True
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        with self._output, self.process:
+            self.process.terminate()
+            with suppress(subprocess.TimeoutExpired):
+                self.process.wait(30)
+            self.process.kill()
+
+
+class Server(Running):
+    """`penchant serve`, with a client that holds the admin key."""
+
+    def __init__(self, *options, port=None):
+        from penchant.settings import Settings
+
+        self.port = port or free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        headers = {"Authorization": f"Bearer {Settings().keys().admin}"}
+        self.client = httpx.Client(base_url=self.url, headers=headers, timeout=120, trust_env=False)
+        super().__init__("serve", "--port", self.port, *options)
+
+    def answers(self, path):
+        with suppress(httpx.TransportError):
+            return self.is_running() and self.client.get(path).is_success
+
+    def get(self, path, **query):
+        return self.client.get(path, params=query).raise_for_status().json()
+
+    def finished_job(self, job):
+        def finished():
+            found = self.get(f"/v1/admin/jobs/{job}")
+            return found["state"] not in ("queued", "running") and found
+
+        return eventually(finished)
+
+    def __exit__(self, *_):
+        self.client.close()
+        super().__exit__()
+
+
+@contextmanager
+def serving(*options, ready=True, port=None):
+    """Run a server until the block ends. Wait for its model, or with `ready=False` only for it to be alive."""
+    with Server(*options, port=port) as server:
+        eventually(lambda: server.answers("/readyz" if ready else "/healthz"))
+        yield server
