@@ -8,8 +8,25 @@ from typing import Any
 
 import click
 
+from penchant_cli.output import note, print_json
+
 input_file = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
 output_file = click.Path(dir_okay=False, writable=True, allow_dash=True, path_type=Path)
+out_option = click.option(
+    "--out",
+    type=output_file,
+    required=True,
+    help="CSV, gzipped if the name ends in .gz; Parquet if it ends in .parquet; - is standard output.",
+)
+
+
+def report_written(rows: int, what: str, out: Path, as_json: bool) -> None:
+    if str(out) == "-":  # standard output holds the rows
+        note(f"Wrote {rows:,} {what}.")
+    elif as_json:
+        print_json({"written": rows, "out": str(out)})
+    else:
+        click.echo(f"Wrote {rows:,} {what} to {out}.")
 
 
 def column_list(text: str) -> tuple[str, ...]:

@@ -13,12 +13,13 @@ from penchant.files.numbers import NO_VALUE, is_number, read_numbers
 from penchant.files.options import ReadOptions
 from penchant.files.summary import quoted
 
+DATABASE_NULL = "\\N"
 _CODE = re.compile(r"[-+]?0\d|\+|\d{16,}$")  # digits that a number would not keep, as in a postcode or a phone number
 
 
 def read_column(texts: Sequence[str], options: ReadOptions) -> tuple[str, dict[str, AttributeValue]]:
     """Return the type of a column with these distinct texts, and the value of each that has one."""
-    texts = [text for text in texts if text and text != options.missing]
+    texts = [text for text in texts if text not in ("", DATABASE_NULL, options.missing)]
     filled = [text for text in texts if text.lower() not in NO_VALUE]
     if filled and all(map(reads_as_number, filled)):
         numbers = read_numbers(filled, options.decimal)

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from penchant.domain.errors import InputError
 from penchant.files import limits
 from penchant.files.names import is_known
-from penchant.files.rows import Rows, Sheet, one_cell
+from penchant.files.rows import Rows, Sheet, cells_of
 
 BLOCK = 1 << 21  # characters
 SAMPLE_LINES = 200
@@ -28,7 +28,7 @@ class _Records(NamedTuple):
     rest: str  # a row whose quote is still open
 
     def faults(self) -> int:
-        return sum(not cells for _, cells in self.rows) + bool(self.rest)
+        return sum(not cells for _, cells in self.rows)
 
 
 def read_delimited(text: TextIO, delimiter: str | None, least_width: int) -> Sheet:
@@ -63,13 +63,13 @@ def _blocks(text: TextIO, delimiter: str) -> Iterator[Rows]:
     line, rest, backslashed = 1, "", False
     while (fresh := _next_block(text, line, rest)) or rest:
         # Files that were joined have a byte-order mark in the middle too.
-        block = fresh.replace("\ufeff", "")
+        block = fresh.removeprefix("\ufeff").replace("\n\ufeff", "\n")
         if not rest and not _has_quotes(block, delimiter) and not (backslashed and "\\" in block):
             rows = _split(block, delimiter, line)
             line += len(rows)
         else:
             records = _parse(rest + (_doubled(block) if backslashed else block), delimiter, line, final=not fresh)
-            if not backslashed and '\\"' in block:
+            if not backslashed and '\\"' in rest + block:
                 other = _parse(_doubled(rest + block), delimiter, line, final=not fresh)
                 if backslashed := other.faults() < records.faults():
                     records = other
@@ -98,7 +98,7 @@ def _split(block: str, delimiter: str, line: int) -> Rows:
     """Cut text that has no quotes, which is ten times as fast as parsing it."""
     if "\r" in block:
         block = block.replace("\r\n", "\n").replace("\r", "\n")
-    lines = pc.split_pattern(one_cell(block.removesuffix("\n")), "\n").values
+    lines = pc.split_pattern(cells_of([block.removesuffix("\n")]), "\n").values
     if delimiter == " ":
         cut = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
     else:

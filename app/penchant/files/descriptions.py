@@ -11,7 +11,7 @@ from penchant.domain.records import Description
 from penchant.files.attributes import read_column, read_object
 from penchant.files.columns import id_problem
 from penchant.files.layout import Columns
-from penchant.files.names import ITEMS, USERS
+from penchant.files.names import ITEMS, USERS, is_flag
 from penchant.files.numbers import AmbiguousError
 from penchant.files.options import Progress, ReadOptions
 from penchant.files.rows import distinct
@@ -57,15 +57,15 @@ class _Reader:
             self._lines += rows.lines.tolist()
             for column, texts in self._texts.items():
                 cells, codes = distinct(rows.column(column))
-                cleaned = ["" if cell == "\\N" else table.text(cell) for cell in cells]  # a database's null
+                cleaned = [table.text(cell) for cell in cells]
                 texts += map(cleaned.__getitem__, codes.tolist())
-        self._flags = [(*name.partition("=")[::2], self._texts[n]) for name, n in layout.attributes if _is_flag(name)]
+        self._flags = [(*name.partition("=")[::2], self._texts[n]) for name, n in layout.attributes if is_flag(name)]
         self._attributes = {
             name: self._read_attribute(name, self._texts[column], options)
             for name, column in layout.attributes
-            if not _is_flag(name)
+            if not is_flag(name)
         }
-        self._summary.columns |= {quoted(name): "list" for name, _, _ in self._flags}
+        self._summary.attributes |= {name: "list" for name, _, _ in self._flags}
 
     def read(self) -> list[Description]:
         found: dict[str, Description] = {}
@@ -86,7 +86,7 @@ class _Reader:
             kind, values = read_column(list(dict.fromkeys(texts)), options)
         except AmbiguousError as error:
             raise InputError(f"{self._summary.unit} {self._lines[texts.index(error.text)]}: {error}") from None
-        self._summary.columns[quoted(name)] = kind
+        self._summary.attributes[name] = kind
         return list(map(values.get, texts))
 
     def _describe(self, row: int) -> Description:
@@ -106,10 +106,6 @@ class _Reader:
 
     def _reject(self, line: int, problem: str) -> None:
         self._summary.reject(np.array([line], np.int32), lambda _: problem)
-
-
-def _is_flag(name: str) -> bool:
-    return all(name.partition("="))
 
 
 def _read_flag(name: str, text: str) -> bool | None:

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from penchant.domain.errors import InputError
 from penchant.files import limits
-from penchant.files.rows import Cells, Rows, Sheet, pick
+from penchant.files.rows import Cells, Rows, Sheet, cells_of, pick
 
 BLOCK_CELLS = 200_000
 MAX_KEYS = 1_000  # every record becomes a row with a cell for each
@@ -170,8 +170,8 @@ def _spelled(column: Any) -> Cells:
     elif not (pa.types.is_integer(kind) or pa.types.is_string(kind)):
         if pa.types.is_floating(kind):
             coded = column.cast(pa.float64()).dictionary_encode(null_encoding="encode")
-            return pa.array(map(spell, coded.dictionary.to_pylist()), pa.string()).take(coded.indices)
-        return pa.array(map(spell, column.to_pylist()), pa.string())
+            return cells_of(map(spell, coded.dictionary.to_pylist())).take(coded.indices)
+        return cells_of(map(spell, column.to_pylist()))
     return column.cast(pa.string()).fill_null("")
 
 

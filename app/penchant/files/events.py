@@ -37,7 +37,7 @@ def read_ratings(path: Path, options: ReadOptions, progress: Progress | None = N
 
 
 def read_interactions(path: Path, options: ReadOptions, progress: Progress | None = None) -> EventFile:
-    """The values are weights, and 1 where the file gives none."""
+    """The values are weights, and 1 where the file gives none. Repeats that have no time add up."""
     return _read(path, INTERACTIONS, options, progress)
 
 
@@ -83,8 +83,10 @@ class _Reader:
             values = np.full(len(users), np.nan)
         self._summary.refuse_bad_rows(skip=self._options.skip_bad_rows)
         events = Events(users, items, values, None if np.isnan(times).all() else times)
-        table = Table(self._users.ids, self._items.ids, events)
-        return EventFile(keep_rows(table, self._kept), scale, self._summary, "pair" in self._layout.roles)
+        table = keep_rows(Table(self._users.ids, self._items.ids, events), self._kept)
+        if self._kind is INTERACTIONS:
+            table = replace(table, events=_counted_once(table.events))
+        return EventFile(table, scale, self._summary, "pair" in self._layout.roles)
 
     def _gather(self) -> Indices:
         columns: list[Column] = [self._users, self._items, self._times] + [self._values] * (self._kind is not PAIRS)
@@ -148,10 +150,24 @@ class _Reader:
             return np.ones(len(self._lines))
         self._reject(np.isinf(weights), self._values.problem)
         self._reject(
-            (weights <= 0) | (weights > MAX_MAGNITUDE),
-            lambda row: f"the weight {weights[row]:g} is not above 0 and at most {MAX_MAGNITUDE:g}",
+            (weights < 0) | (weights > MAX_MAGNITUDE),
+            lambda row: f"the weight {weights[row]:g} is not between 0 and {MAX_MAGNITUDE:g}",
         )
         return np.where(np.isnan(weights), 1.0, weights)
+
+
+def _counted_once(events: Events) -> Events:
+    """Leave one row for each user, item and time: the last, or the sum of those that have no time."""
+    times = np.full(len(events), -np.inf) if events.times is None else np.nan_to_num(events.times, nan=-np.inf)
+    order = np.lexsort((times, events.pair_keys()))
+    pairs, times = events.pair_keys()[order], times[order]
+    ends = np.flatnonzero((pairs[1:] != pairs[:-1]) | (times[1:] != times[:-1]))
+    if len(ends) + 1 >= len(events):
+        return events
+    sums = np.add.reduceat(events.values[order], np.append(0, ends + 1))
+    ends = np.append(ends, len(events) - 1)
+    last = events.take(order[ends])
+    return replace(last, values=np.where(np.isinf(times[ends]), sums, last.values)).take(np.argsort(order[ends]))
 
 
 def keep_rows(table: Table, kept: Mask) -> Table:

@@ -2,12 +2,8 @@
 
 import re
 
-RUNNABLE = r"^'*[=+@-]"
-_RUNNABLE, _GUARDED = re.compile(RUNNABLE), re.compile(r"'+[=+@-]")
-
-
-def guard(text: str) -> str:
-    return "'" + text if _RUNNABLE.match(text) else text
+RUNNABLE = r"^'*[=+@-]"  # text that gets one
+_GUARDED = re.compile(r"'+[=+@-]")
 
 
 def unguard(text: str) -> str:

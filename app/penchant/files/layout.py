@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from penchant.domain.errors import InputError
-from penchant.files.names import RATINGS, Kind, cannot_be_rating, plain
+from penchant.files.names import RATINGS, Kind, cannot_be_rating, is_unnamed, plain
 from penchant.files.numbers import NO_VALUE, is_number
 from penchant.files.options import ReadOptions
 from penchant.files.rows import Row
@@ -137,12 +137,8 @@ def _in_usual_order(named: dict[str, int], names: list[str] | None, rows: list[R
 def _is_used(column: int, names: list[str] | None, rows: list[Row]) -> bool:
     """Tell a real column from an empty margin, or from the row numbers that pandas and R put first."""
     if names is not None:
-        return not _is_unnamed(names[column])
+        return not is_unnamed(names[column])
     return any(column < len(row.cells) and row.cells[column] for row in rows)
-
-
-def _is_unnamed(name: str) -> bool:
-    return not name or name.startswith(("Unnamed: ", "__index_level_"))
 
 
 def _as_given(given: Sequence[str], names: list[str] | None, width: int, kind: Kind) -> Columns:
@@ -178,7 +174,7 @@ def _as_named(chosen: dict[str, str], names: list[str], kind: Kind) -> dict[str,
 
 
 def _with_attributes(roles: dict[str, int], names: list[str], kind: Kind) -> Columns:
-    others = [(name, n) for n, name in enumerate(names) if n not in roles.values() and not _is_unnamed(name)]
+    others = [(name, n) for n, name in enumerate(names) if n not in roles.values() and not is_unnamed(name)]
     return Columns(_complete(roles, names, kind).roles, [] if kind.usual_order else others)
 
 

@@ -97,3 +97,13 @@ def is_known(name: str) -> bool:
 
 def cannot_be_rating(name: str) -> bool:
     return plain(name) in _NOT_RATINGS or plain(name).endswith(("id", "count", "price", "time", "date"))
+
+
+def is_unnamed(name: str) -> bool:
+    """Tell a column with no name, or with one that pandas gives its row numbers."""
+    return not name or name.startswith(("Unnamed: ", "__index_level_"))
+
+
+def is_flag(name: str) -> bool:
+    """Tell a column such as `genres=Action`, which says whether a list has a member."""
+    return all(name.partition("="))

@@ -7,7 +7,7 @@ import numpy as np
 from penchant.domain.arrays import Doubles
 from penchant.domain.errors import InputError
 from penchant.domain.scale import FEW_RATINGS, USUAL_SCALES
-from penchant.files.names import INTERACTIONS, RATINGS
+from penchant.files.names import PAIRS, RATINGS
 from penchant.files.numbers import read_numbers
 from penchant.files.options import ReadOptions
 from penchant.files.summary import Summary
@@ -42,9 +42,10 @@ def _doubt(table: FileTable, first: int, options: ReadOptions, values: Doubles, 
             return f"the {place} looks like times, not ids"
         if _like_ratings(cells) and any(re.search(r"[.,]\d*[1-9]", cell) for cell in cells):
             return f"the {place} looks like ratings, not ids"
-    if _mostly([_looks_like_time(cell) for cell in third]) and (kind is INTERACTIONS or not options.scale):
+    on_given_scale = kind is RATINGS and options.scale is not None and _mostly(options.scale.holds(values), 0.9)
+    if not on_given_scale and _mostly([_looks_like_time(cell) for cell in third]) and kind is not PAIRS:
         return "the third looks like times"
-    if kind is RATINGS and not options.scale and not _mostly(USUAL_SCALES[-1].holds(values), 0.9):
+    if kind is RATINGS and not on_given_scale and not _mostly(USUAL_SCALES[-1].holds(values), 0.9):
         large = _mostly(values > HIGHEST_RATING, 0.01) and (values > HIGHEST_RATING).sum() > 1
         rival = len(table.head) > FEW_RATINGS and any(
             _like_ratings(cells) and _unsorted(cells) for cells in (user, item)

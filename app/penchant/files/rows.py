@@ -1,7 +1,8 @@
 """Rows of text cells: the one form that every format is read into."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -36,7 +37,7 @@ class Rows:
 
     @classmethod
     def of_lists(cls, rows: Sequence[tuple[int, list[str]]]) -> Self:
-        cells = pa.array([cell for _, row in rows for cell in row], pa.string())
+        cells = cells_of(chain.from_iterable(row for _, row in rows))
         return cls.of(cells, np.array([len(row) for _, row in rows], int), np.array([line for line, _ in rows], int))
 
     def __len__(self) -> int:
@@ -87,13 +88,14 @@ def pick(cells: Cells, positions: NDArray[Any]) -> Cells:
     return cells.take(pa.Array.from_buffers(pa.int32(), len(positions), [None, buffer]))
 
 
-def one_cell(text: str) -> Cells:
-    encoded = text.encode()
-    return pa.StringArray.from_buffers(1, pa.py_buffer(np.array([0, len(encoded)], np.int32)), pa.py_buffer(encoded))
+def cells_of(texts: Iterable[str]) -> Cells:
+    encoded = list(map(str.encode, texts))
+    offsets = np.cumsum(np.fromiter(chain([0], map(len, encoded)), np.int32), dtype=np.int32)
+    return pa.StringArray.from_buffers(len(encoded), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded)))
 
 
 def equal_to(cells: Cells, text: str) -> Mask:
-    return np.from_dlpack(pc.equal(cells, one_cell(text)[0]).cast(pa.uint8())).view(np.bool_)
+    return np.from_dlpack(pc.equal(cells, cells_of([text])[0]).cast(pa.uint8())).view(np.bool_)
 
 
 def distinct(cells: Cells) -> tuple[list[str], Indices]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from penchant.domain.arrays import Indices
 from penchant.domain.errors import InputError
@@ -21,12 +21,17 @@ class Summary:
 
     form: str
     unit: str  # what a row's number counts
-    columns: dict[str, str] = field(default_factory=dict)  # where each role or attribute was found
+    columns: dict[str, str] = field(default_factory=dict)  # where each role was found
+    attributes: dict[str, str] = field(default_factory=dict)  # the type of each
     notes: list[str] = field(default_factory=list)  # what was assumed or left out
     read: int = 0
     unrated: int = 0
     bad: int = 0
     bad_rows: list[BadRow] = field(default_factory=list)  # the first few
+
+    @property
+    def taken(self) -> int:
+        return self.read - self.unrated - self.bad
 
     def reject(self, lines: Indices, problem: Callable[[int], str]) -> None:
         """Count bad rows. `problem` says what is wrong with the nth of them."""
@@ -47,6 +52,20 @@ class Summary:
 
     def describe_columns(self) -> str:
         return ", ".join(f"{role} = {source}" for role, source in self.columns.items())
+
+    def describe_attributes(self) -> str:
+        return ", ".join(f"{quoted(name)} ({kind})" for name, kind in self.attributes.items())
+
+    def as_document(self) -> dict[str, Any]:
+        return {
+            "unrated": self.unrated,
+            "skipped": self.bad,
+            "bad_rows": [row._asdict() for row in self.bad_rows],
+            "format": self.form,
+            "columns": self.columns,
+            "attributes": self.attributes,
+            "notes": self.notes,
+        }
 
     def remarks(self) -> list[str]:
         """Return all that a user would not take for granted."""

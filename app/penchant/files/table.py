@@ -25,7 +25,8 @@ class FileTable:
         head, self._blocks = _peek(sheet.blocks)
         start, has_header = (0, True) if sheet.named else find_start(head, kind, options)
         self.head = head[start + has_header :]
-        self.names = [self.text(cell) for cell in head[start].cells] if has_header else None
+        self.header = head[start].cells if has_header else None
+        self.names = self.header and [self.text(cell) for cell in self.header]
         self._first_line = head[start].line + has_header if start or has_header else 0
         if start:
             self.summary.notes.append(
@@ -71,10 +72,10 @@ class FileTable:
 
     def _without_headers(self, rows: Rows) -> Rows:
         """Leave out the header where it comes again, as it does in files that were joined."""
-        if not self.names or not self.guarded or self.width == 1:
+        if not self.header or not self.guarded or self.width == 1:
             return rows
         same = rows.widths >= self.width
-        for column, name in enumerate(self.names[: self.width]):
+        for column, name in enumerate(self.header[: self.width]):
             if not same.any():
                 return rows
             same[same] = equal_to(rows.take(same).column(column), name)

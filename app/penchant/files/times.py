@@ -34,7 +34,7 @@ def cast_times(cells: Cells) -> Doubles | None:
             return values / 1e6
         lengths = sizes(cells)
         may_be_dates = ((lengths == 8) | (lengths == 14)) & np.isin(values // 10.0 ** (lengths - 2), (19, 20))
-        return None if may_be_dates.any() or not np.isfinite(values).all() else _in_seconds(values)
+        return None if 2 * may_be_dates.sum() > len(values) or not np.isfinite(values).all() else _in_seconds(values)
     return None
 
 

@@ -4,16 +4,14 @@ from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
-import pyarrow as pa
 
 from penchant.domain.arrays import Doubles, Indices
 from penchant.domain.errors import InputError
 from penchant.files.columns import has_value
-from penchant.files.guard import guard
 from penchant.files.names import RATINGS
 from penchant.files.numbers import is_number
 from penchant.files.options import ReadOptions
-from penchant.files.rows import Cells, pick
+from penchant.files.rows import Cells, cells_of, pick
 from penchant.files.summary import quoted
 from penchant.files.table import FileTable
 
@@ -25,9 +23,9 @@ def melt(table: FileTable, options: ReadOptions) -> Iterator[tuple[dict[str, Cel
     table.width = labelled + len(items)
     sources = ("the first column", "the header") if labelled else ("the row's number", "the column's number")
     table.summary.columns = dict(zip(("user", "item", "rating"), (*sources, "each filled cell"), strict=True))
-    item_cells, rows_done = pa.array([guard(item) if table.guarded else item for item in items], pa.string()), 0
+    item_cells, rows_done = cells_of(items), 0
     for rows in table.blocks():
-        users = rows.column(0) if labelled else pa.array(np.arange(len(rows)) + rows_done + 1).cast(pa.string())
+        users = rows.column(0) if labelled else cells_of(str(rows_done + n + 1) for n in range(len(rows)))
         cells = pick(rows.cells, (rows.starts[:, None] + np.arange(labelled, table.width)).ravel())
         filled = np.flatnonzero(has_value(cells, options.missing))
         row, column = np.divmod(filled, len(items))
@@ -39,7 +37,7 @@ def melt(table: FileTable, options: ReadOptions) -> Iterator[tuple[dict[str, Cel
 
 
 def _item_ids(table: FileTable, options: ReadOptions) -> list[str]:
-    corner, *items = names = table.names or [""]
+    corner, *items = names = table.header or [""]
     if table.head and all(len(row.cells) == len(names) + 1 for row in table.head) and corner:
         items = list(names)  # R leaves the corner out
     elif is_number(corner) and options.header is None:

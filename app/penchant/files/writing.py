@@ -15,11 +15,13 @@ import pyarrow.compute as pc
 
 from penchant.domain.arrays import Doubles
 from penchant.domain.errors import InputError
+from penchant.domain.events import Table
 from penchant.files.events import EventFile
 from penchant.files.guard import RUNNABLE
 
 STANDARD_OUTPUT = Path("-")
 BLOCK_ROWS = 100_000
+TEXT, NUMBER = pa.string(), pa.float64()
 
 
 def is_parquet(path: Path) -> bool:
@@ -53,37 +55,41 @@ def write_table(path: Path, columns: dict[str, Any], blocks: Iterable[list[Any]]
     return count
 
 
+def named_pairs(table: Table) -> list[Any]:
+    """Return a column of each row's user, and one of its item."""
+    sides = (table.user_ids, table.events.users), (table.item_ids, table.events.items)
+    return [pa.DictionaryArray.from_arrays(numbers, pa.array(ids, TEXT)) for ids, numbers in sides]
+
+
 def write_predictions(path: Path, pairs: EventFile, predictions: Doubles) -> None:
     """Write a prediction for each row of a file, in its order and with its way of naming pairs."""
-    table = pairs.table
-    user_ids, item_ids = pa.array(table.user_ids, pa.string()), pa.array(table.item_ids, pa.string())
+    named = named_pairs(pairs.table)
 
     def blocks() -> Iterator[list[Any]]:
         for start in range(0, len(predictions), BLOCK_ROWS):
             rows = slice(start, start + BLOCK_ROWS)
-            ids = [user_ids.take(table.events.users[rows]), item_ids.take(table.events.items[rows])]
+            ids = [side[rows].cast(TEXT) for side in named]
             if pairs.cil:
                 ids = [pc.binary_join_element_wise("r", ids[0], "_c", ids[1], "")]
             yield [*ids, np.asarray(predictions[rows], np.float64)]
 
-    text, number = pa.string(), pa.float64()
-    columns = {"Id": text, "Prediction": number} if pairs.cil else {"user": text, "item": text, "rating": number}
+    columns = {"Id": TEXT, "Prediction": NUMBER} if pairs.cil else {"user": TEXT, "item": TEXT, "rating": NUMBER}
     write_table(path, columns, blocks())
 
 
 def _write_lines(file: IO[bytes], columns: list[Any]) -> None:
-    """Arrow's own writer quotes all text or none, and spells a time such as 1.7e+12."""
+    """Arrow's own writer quotes either all text or none."""
     lines = pc.binary_join_element_wise(*map(_spelled, columns), ",", null_handling="replace")
     file.write("\n".join([*lines.to_pylist(), ""]).encode())
 
 
 def _spelled(column: Any) -> Any:
-    if column.type != pa.string():
-        return column.cast(pa.string())
+    if column.type != TEXT:
+        return column.cast(TEXT)
     column = pc.replace_substring_regex(column, RUNNABLE, r"'\0")
     quoted = pc.binary_join_element_wise('"', pc.replace_substring(column, '"', '""'), '"', "")
     # Semicolons and tabs are quoted too: some spreadsheets cut at them, and would run what follows.
-    return pc.if_else(pc.match_substring_regex(column, r'[",;\t\r\n]'), quoted, column)
+    return pc.if_else(pc.match_substring_regex(column, '[",;\t\r\n\ufeff]'), quoted, column)
 
 
 @contextmanager
