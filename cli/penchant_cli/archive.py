@@ -18,7 +18,7 @@ from penchant.store.dump import CONTENTS, Contents, dump_tables, load_tables, re
 _NAME = r"\w[\w.-]*"
 _MEMBER = re.compile(rf"{re.escape(CONTENTS)}|tables/{_NAME}|artifacts/{_NAME}/{_NAME}", re.ASCII)
 # zipfile raises RuntimeError for a member whose flags or method are damaged.
-_DAMAGE = (BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError)
+_DAMAGE = (ArtifactError, BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError)
 
 
 class Summary(NamedTuple):
@@ -43,13 +43,14 @@ def write_backup(settings: Settings, path: Path, warn: Callable[[str], None]) ->
                     _add_artifact(archive, contents, Artifacts(settings.artifact_folder()))
                 except ArtifactError as error:  # the ratings matter more: a model can be trained again
                     warn(f"The active model is left out: {error}")
-                summary = _summary(archive, contents)
+                    contents.artifact = None
+                archive.writestr(CONTENTS, contents.model_dump_json(indent=2))
             _sync(staged)
             staged.replace(path)
         _sync(path.parent)
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from None
-    return summary
+    return _summary(contents)
 
 
 def restore_backup(settings: Settings, path: Path) -> Summary:
@@ -59,8 +60,8 @@ def restore_backup(settings: Settings, path: Path) -> Summary:
             with Store.open(settings) as store:
                 folder = settings.artifact_folder()
                 load_tables(store.database, archive, lambda: _install_artifact(archive, contents, folder))
-            return _summary(archive, contents)
-    except InputError:
+            return _summary(contents)
+    except InputError:  # a ValueError too
         raise
     except _DAMAGE as error:
         cause = str(error).partition("\n")[0]
@@ -99,10 +100,10 @@ def _checked_contents(archive: ZipFile) -> Contents:
 def _install_artifact(archive: ZipFile, contents: Contents, folder: Path) -> list[str]:
     """Put the backup's artifact among the others, and return the names of all."""
     artifacts = Artifacts(folder)
-    if (name := contents.artifact) and (members := _artifact_members(archive, contents)):
+    if name := contents.artifact:
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=f".{name}", dir=folder) as aside:
-            for member in members:
+            for member in (each for each in archive.namelist() if each.startswith(f"artifacts/{name}/")):
                 file = Path(archive.extract(member, aside))
                 _sync(file)
                 file.chmod(0o444)
@@ -115,14 +116,9 @@ def _install_artifact(archive: ZipFile, contents: Contents, folder: Path) -> lis
     return artifacts.names()
 
 
-def _artifact_members(archive: ZipFile, contents: Contents) -> list[str]:
-    return [member for member in archive.namelist() if member.startswith(f"artifacts/{contents.artifact}/")]
-
-
-def _summary(archive: ZipFile, contents: Contents) -> Summary:
+def _summary(contents: Contents) -> Summary:
     rows = contents.rows
-    has_model = bool(_artifact_members(archive, contents))
-    return Summary(rows["ratings"], rows["interactions"], rows["users"], rows["items"], has_model)
+    return Summary(rows["ratings"], rows["interactions"], rows["users"], rows["items"], contents.artifact is not None)
 
 
 def _sync(path: Path) -> None:

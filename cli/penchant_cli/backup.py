@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@click.argument("file", type=click.Path(dir_okay=False, resolve_path=True, path_type=Path))
 @json_option
 def backup(file: Path, as_json: bool) -> None:
     """Write every table and the active model to FILE.

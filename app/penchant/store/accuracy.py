@@ -32,4 +32,4 @@ def add_errors(database: Database, connection: sa.Connection, version: str, coun
 
 def read_errors(database: Database) -> list[HourlyErrors]:
     rows = database.fetch(accuracy.select().order_by(accuracy.c.hour, accuracy.c.version))
-    return [HourlyErrors(version_name(number), *rest) for number, *rest in rows]
+    return [HourlyErrors(version_name(row.version), row.hour, row.ratings, row.squared_error) for row in rows]

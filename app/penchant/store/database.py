@@ -18,6 +18,8 @@ BATCH = 10_000  # rows fetched, or ids looked up, at once; stock SQLite binds at
 
 EVENT_ROW = np.dtype([("user_key", "<i4"), ("item_key", "<i4"), ("time", "<f8"), ("value", "<f8")])
 EventRows = NDArray[np.void]
+Row = sa.Row[*tuple[Any, ...]]
+Query = sa.Select[*tuple[Any, ...]]
 
 
 class Database(ABC):
@@ -47,11 +49,11 @@ class Database(ABC):
         finally:
             self._writer.release()
 
-    def fetch(self, query: sa.Executable, **parameters: object) -> Sequence[sa.Row[Any]]:
+    def fetch(self, query: sa.Executable, **parameters: object) -> Sequence[Row]:
         with self.reading() as connection:
             return connection.execute(query, parameters).all()
 
-    def stream(self, query: sa.Executable) -> Iterator[Sequence[sa.Row[Any]]]:
+    def stream(self, query: sa.Executable) -> Iterator[Sequence[Row]]:
         with self.reading() as connection:
             yield from in_batches(connection, query)
 
@@ -103,7 +105,7 @@ def busy() -> UnavailableError:
     return UnavailableError(f"another write, such as an import, has held the store for {WRITE_WAIT_SECONDS:g} s")
 
 
-def in_batches(connection: sa.Connection, query: sa.Executable) -> Iterator[Sequence[sa.Row[Any]]]:
+def in_batches(connection: sa.Connection, query: sa.Executable) -> Iterator[Sequence[Row]]:
     with connection.execute(query, execution_options={"yield_per": BATCH}) as result:
         yield from result.partitions(BATCH)
 

@@ -10,17 +10,18 @@ import sqlalchemy as sa
 
 from penchant.domain.errors import InputError
 from penchant.domain.records import Description
+from penchant.store.database import Query
 from penchant.store.keys import check_ids, check_text
 from penchant.store.tables import items
 
 DESCRIBING = {"users": ("attributes",), "items": ("attributes", "title", "hidden", "folded_title")}
 
 
-def select_descriptions(table: sa.Table) -> sa.Select[Any]:
+def select_descriptions(table: sa.Table) -> Query:
     return sa.select(table.c.id, *(table.c[name] for name in DESCRIBING[table.name][:3]))
 
 
-def select_described(table: sa.Table) -> sa.Select[Any]:
+def select_described(table: sa.Table) -> Query:
     """Leave out those that only events mention."""
     return select_descriptions(table).where(table.c.attributes.is_not(None))
 

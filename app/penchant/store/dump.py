@@ -9,7 +9,7 @@ from zipfile import ZipFile
 
 import numpy as np
 import sqlalchemy as sa
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from penchant.domain.errors import InputError
 from penchant.store.database import BATCH, EVENT_ROW, Database, in_batches
@@ -26,12 +26,12 @@ class Contents(BaseModel):
     revision: str
     identity: str
     position: int
-    artifact: str | None  # the active version's
+    artifact: str | None = Field(pattern=r"^[\w-]+$")  # the active version's; a name, never a path
     rows: dict[str, int]
 
 
 def dump_tables(database: Database, archive: ZipFile) -> Contents:
-    """Write the tables as of one position. No writer waits."""
+    """Write the tables as of one position, and return what should be written as `CONTENTS`. No writer waits."""
     with database.reading() as connection:
         if _is_empty(connection):
             raise InputError("the store is empty, so there is nothing to back up: check PENCHANT_HOME")
@@ -40,11 +40,7 @@ def dump_tables(database: Database, archive: ZipFile) -> Contents:
             with archive.open(_member(table), "w", force_zip64=True) as out:
                 rows[table.name] = sum(_dump(database, connection, table, out))
         artifact = active_artifact(connection)
-    contents = Contents(
-        revision=REVISION, identity=status.identity, position=status.position, artifact=artifact, rows=rows
-    )
-    archive.writestr(CONTENTS, contents.model_dump_json(indent=2))
-    return contents
+    return Contents(revision=REVISION, identity=status.identity, position=status.position, artifact=artifact, rows=rows)
 
 
 def read_contents(archive: ZipFile) -> Contents:
@@ -79,7 +75,7 @@ def load_tables(database: Database, archive: ZipFile, install_artifacts: Callabl
 
 
 def _is_empty(connection: sa.Connection) -> bool:
-    return connection.execute(sa.select(head.c.position + head.c.last_version)).scalar_one() == 0
+    return not connection.scalar(sa.select(head.c.position + head.c.last_version))
 
 
 def _member(table: sa.Table) -> str:
@@ -105,5 +101,7 @@ def _load(database: Database, connection: sa.Connection, table: sa.Table, file: 
     else:
         lines = iter(partial(file.readline, MAX_LINE), b"")
         while rows := [json.loads(line) for line in islice(lines, BATCH)]:
+            if not all(isinstance(row, list) and len(row) == len(table.columns) for row in rows):
+                raise ValueError(f"{_member(table)} has a line that is not a row")
             database.load(connection, table, table.columns.keys(), rows)
             yield len(rows)

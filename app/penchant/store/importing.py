@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import numpy as np
 import sqlalchemy as sa
 
-from penchant.domain.arrays import Indices
+from penchant.domain.arrays import Indices, Mask
 from penchant.domain.events import Events, Table
 from penchant.domain.records import Description
 from penchant.domain.scale import DEFAULT_SCALE, Scale
@@ -158,4 +158,5 @@ def _distinct_rows(events: Events, target: sa.Table) -> EventRows:
     pairs = events.pair_keys()
     order = np.lexsort((rows["time"], pairs))
     rows, pairs = rows[order], pairs[order]
-    return rows[np.append((pairs[1:] != pairs[:-1]) | (rows["time"][1:] != rows["time"][:-1]), True)]
+    is_last: Mask = np.append((pairs[1:] != pairs[:-1]) | (rows["time"][1:] != rows["time"][:-1]), True)
+    return rows[is_last]

@@ -2,7 +2,6 @@
 
 import json
 import time
-from typing import Any
 
 import sqlalchemy as sa
 from pydantic import JsonValue
@@ -10,7 +9,7 @@ from pydantic import JsonValue
 from penchant.domain.errors import NotFoundError
 from penchant.domain.jobs import Job, JobState
 from penchant.domain.versions import Candidate, Version
-from penchant.store.database import WRITE_WAIT_SECONDS, Database
+from penchant.store.database import WRITE_WAIT_SECONDS, Database, Query, Row
 from penchant.store.status import read_status, version_name, version_number
 from penchant.store.tables import head, jobs
 from penchant.store.versions import add_version, has_newer_active
@@ -111,7 +110,7 @@ class Jobs:
             return _finish(connection, job, "cancelled") if found.state in ("queued", "running") else found
 
 
-def _claimable() -> sa.Select[Any]:
+def _claimable() -> Query:
     return jobs.select().where(_queued | (_running & (jobs.c.leased_until < time.time()))).order_by(jobs.c.job)
 
 
@@ -135,6 +134,6 @@ def _get(connection: sa.Connection, job: int) -> Job:
     return _job(row)
 
 
-def _job(row: sa.Row[Any]) -> Job:
+def _job(row: Row) -> Job:
     version = None if row.version is None else version_name(row.version)
     return Job.model_validate({**row._asdict(), "recipe": json.loads(row.recipe), "version": version})

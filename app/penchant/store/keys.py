@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from penchant.domain.errors import InputError
 from penchant.domain.ids import MAX_ID_LENGTH
-from penchant.store.database import slices
+from penchant.store.database import Query, Row, slices
 
 
 def check_ids(ids: Collection[str]) -> None:
@@ -27,7 +27,7 @@ def check_text(text: str, what: str) -> None:
         raise InputError(f"{what} must be valid Unicode") from None
 
 
-def rows_by_id(connection: sa.Connection, table: sa.Table, ids: Sequence[str], *columns: str) -> Iterator[sa.Row[Any]]:
+def rows_by_id(connection: sa.Connection, table: sa.Table, ids: Sequence[str], *columns: str) -> Iterator[Row]:
     """Yield the id and these columns of each of the ids that the table has."""
     for span in slices(len(ids)):
         yield from connection.execute(_lookup(table, columns), {"ids": ids[span]}).all()
@@ -46,6 +46,6 @@ def key_of(table: sa.Table, name: str | sa.BindParameter[str]) -> sa.ScalarSelec
 
 
 @cache
-def _lookup(table: sa.Table, columns: tuple[str, ...]) -> sa.Select[Any]:
-    wanted = sa.bindparam("ids", expanding=True)
+def _lookup(table: sa.Table, columns: tuple[str, ...]) -> Query:
+    wanted: sa.BindParameter[str] = sa.bindparam("ids", expanding=True)
     return sa.select(table.c.id, *(table.c[name] for name in columns)).where(table.c.id.in_(wanted))

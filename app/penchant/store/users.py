@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from numpy.typing import NDArray
 
 from penchant.domain.records import Attributes, Description, Event
-from penchant.store.database import Database, in_batches
+from penchant.store.database import Database, Query, Row, in_batches
 from penchant.store.descriptions import from_row, select_described, select_descriptions
 from penchant.store.keys import key_of
 from penchant.store.tables import NO_TIME, forgotten, head, interactions, items, ratings, users
@@ -40,7 +40,7 @@ class ChangedUsers(NamedTuple):
     positions: NDArray[np.int64]
 
 
-def _select_events(table: sa.Table, user_key: sa.ColumnElement[Any]) -> sa.Select[Any]:
+def _select_events(table: sa.Table, user_key: sa.ColumnElement[Any]) -> Query:
     named = table.join(items, items.c.key == table.c.item_key)
     return sa.select(items.c.id, table.c.value, table.c.time).select_from(named).where(table.c.user_key == user_key)
 
@@ -104,9 +104,9 @@ def _history(connection: sa.Connection, user: str) -> History:
     return History(position, rated, touched, orjson.loads(attributes or "{}"), erased or 0)
 
 
-def _events(user: str, rows: Sequence[sa.Row[Any]]) -> list[Event]:
+def _events(user: str, rows: Sequence[Row]) -> list[Event]:
     return [Event(user, item, value, None if time == NO_TIME else time) for item, value, time in rows]
 
 
-def _changed(fingerprints: list[int], rows: Sequence[sa.Row[Any]]) -> ChangedUsers:
+def _changed(fingerprints: list[int], rows: Sequence[Row]) -> ChangedUsers:
     return ChangedUsers(np.array(fingerprints, np.int64), np.array([row[1] for row in rows], np.int64))

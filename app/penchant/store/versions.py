@@ -2,14 +2,13 @@
 
 import json
 import time
-from typing import Any
 
 import sqlalchemy as sa
 
 from penchant.domain.errors import InputError, NotFoundError
 from penchant.domain.report import Report
 from penchant.domain.versions import Candidate, Version
-from penchant.store.database import Database
+from penchant.store.database import Database, Row
 from penchant.store.status import version_name, version_number
 from penchant.store.tables import accuracy, forgotten, head, versions
 
@@ -115,7 +114,7 @@ def _get(connection: sa.Connection, name: str) -> Version:
     return _version(row)
 
 
-def _version(row: sa.Row[Any]) -> Version:
+def _version(row: Row) -> Version:
     return Version(
         **dict(Report.model_validate_json(row.report)),
         version=version_name(row.number),

@@ -30,7 +30,11 @@ def _create_head() -> None:
 
 
 def _create_data() -> None:
-    of_items = [sa.Column("title", sa.Text), sa.Column("folded_title", sa.Text), sa.Column("hidden", sa.Boolean)]
+    of_items: list[sa.schema.SchemaItem] = [
+        sa.Column("title", sa.Text),
+        sa.Column("folded_title", sa.Text),
+        sa.Column("hidden", sa.Boolean),
+    ]
     for name, own_columns in [("users", []), ("items", of_items)]:
         op.create_table(
             name,
