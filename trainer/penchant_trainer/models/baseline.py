@@ -1,0 +1,33 @@
+"""The baseline of the ETH Zurich report: an SVD, refined by alternating least squares."""
+
+import numpy as np
+from pydantic import Field
+
+from penchant.domain.arrays import Floats
+from penchant.domain.dataset import Dataset
+from penchant_trainer.models.cells import Cells
+from penchant_trainer.models.half_sweep import both_ways, half_sweep
+from penchant_trainer.models.spectral import LowRank, SpectralModel, Truncation
+from penchant_trainer.run import Run
+
+
+class Baseline(SpectralModel):
+    """r(u, i) = m_i + s_i p_u . q_i, minimising |Z - P Q'|^2 in the rated cells + lambda (|P|^2 + |Q|^2).
+
+    Z is the ratings standardised by item. Its truncated SVD gives the start Q = V sqrt(Sigma), and each iteration
+    solves P and then Q. An unknown user gets the item's mean m_i.
+    """
+
+    iterations: int = Field(5, ge=1, le=100_000)
+    """Sweeps over the users and the items."""
+    regularization: float = Field(8.0, gt=0, le=1e12)
+    """lambda."""
+
+    def complete(self, z: Floats, cells: Cells, data: Dataset, run: Run) -> LowRank:
+        p, q = Truncation(cells, self.rank, run.rng()).of(z)
+        q *= np.sqrt(np.linalg.norm(p, axis=0))
+        by_user, by_item = both_ways(data.ratings, z, data.shape)
+        for _ in run.steps(self.iterations):
+            half_sweep(by_user, p, q, self.regularization, run)
+            half_sweep(by_item, q, p, self.regularization, run)
+        return LowRank(p, q)
