@@ -1,8 +1,10 @@
 """How good top-10 lists are."""
 
+from itertools import islice
+
 import numpy as np
 
-from penchant.domain.arrays import Indices
+from penchant.domain.arrays import Doubles, Indices, Mask
 from penchant.domain.dataset import Dataset
 from penchant.domain.events import Events
 from penchant.domain.report import RankingMetrics, RankingReport
@@ -14,29 +16,49 @@ DISCOUNTS = 1 / np.log2(np.arange(LENGTH) + 2)
 
 
 def ranking_report(recommender: Recommender, train: Dataset, test: Events, run: Run) -> RankingReport | None:
-    """Measure the lists of the users who liked a test item, beside the most popular items that they have not seen."""
-    liked = test.take((test.values >= train.scale.liked) & (test.users >= 0))
-    users = np.unique(liked.users)
-    if len(users) == 0:
-        return None
-    popular = np.argsort(-np.bincount(train.ratings.items, minlength=train.shape[1]), kind="stable")
+    """Measure the lists of the users who liked a test item, if there are any."""
+    wanted = wanted_items(train, test)
+    return measure_lists(recommender, wanted, run) if len(wanted) else None
+
+
+def wanted_items(train: Dataset, test: Events) -> Events:
+    """Return the test ratings in the top quarter of the scale, less those of items that a list leaves out as seen.
+
+    An item that training lacks stays, as a miss. Users that it lacks cannot be told apart, and go.
+    """
+    seen = np.isin(test.pair_keys(), train.interactions.pair_keys())
+    return test.take((test.values >= train.scale.liked) & (test.users >= 0) & ~seen)
+
+
+def measure_lists(recommender: Recommender, wanted: Events, run: Run) -> RankingReport:
+    """Measure these users' lists, beside the most popular items that they have not seen."""
+    users = np.unique(wanted.users)
+    popular = np.argsort(-recommender.shelves.trained.counts, kind="stable")
     ours, theirs = np.full((2, len(users), LENGTH), -1, np.int32)
     for row in run.steps(len(users)):
-        profile = recommender.trained_profile(users[row])
-        found = recommender.top(profile, LENGTH).items
-        unseen = np.setdiff1d(popular[: LENGTH + len(profile.seen)], profile.seen, assume_unique=True)[:LENGTH]
+        found = recommender.top(recommender.trained_profile(users[row]), LENGTH).items
+        seen = set(recommender.people.picked.row(users[row])[0].tolist())
+        unseen = list(islice((item for item in popular if item not in seen), LENGTH))
         ours[row, : len(found)], theirs[row, : len(unseen)] = found, unseen
-    measured = measure(ours, liked, train.shape[1])
-    return RankingReport(**measured.model_dump(), popularity=measure(theirs, liked, train.shape[1]))
+    measured = measure(ours, wanted, len(popular))
+    return RankingReport(**measured.model_dump(), popularity=measure(theirs, wanted, len(popular)))
 
 
-def measure(lists: Indices, relevant: Events, item_count: int) -> RankingMetrics:
-    """`lists` has a row for each user of `relevant`, in order of number, padded with -1."""
-    users, counts = np.unique(relevant.users, return_counts=True)
-    hits = np.isin(users.astype(np.int64)[:, None] << 32 | lists, relevant.pair_keys()) & (lists >= 0)
-    ideal = np.cumsum(DISCOUNTS)[np.minimum(counts, LENGTH) - 1]
+def measure(lists: Indices, wanted: Events, item_count: int) -> RankingMetrics:
+    """`lists` has a row for each user of `wanted`, in order of number, padded with -1."""
+    users, counts = np.unique(wanted.users, return_counts=True)
+    found = hits(users, lists, wanted)
     return RankingMetrics(
-        ndcg=float(np.mean(hits @ DISCOUNTS / ideal)),
-        recall=float(np.mean(hits.sum(axis=1) / counts)),
+        ndcg=float(np.mean(found @ DISCOUNTS / ideal_gains(counts))),
+        recall=float(np.mean(found.sum(axis=1) / counts)),
         coverage=len(np.unique(lists[lists >= 0])) / item_count,
     )
+
+
+def hits(users: np.ndarray, lists: Indices, wanted: Events) -> Mask:
+    return np.isin(users.astype(np.int64)[:, None] << 32 | lists, wanted.pair_keys()) & (lists >= 0)
+
+
+def ideal_gains(counts: np.ndarray) -> Doubles:
+    """Return the DCG of the best list for users who want this many items."""
+    return np.asarray(np.cumsum(DISCOUNTS)[np.minimum(counts, LENGTH) - 1])

@@ -1,0 +1,55 @@
+"""Why an item has the score that it has."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit
+
+from penchant.domain.arrays import Indices
+from penchant.domain.scale import Scale
+from penchant.scoring.history import UNRATED
+from penchant.scoring.ranker import Ranker
+from penchant.scoring.tables import People, Shelves
+from penchant.scoring.tastes import BASE, Tastes
+
+
+class Reason(NamedTuple):
+    """One of the user's own items, and how much of a score it accounts for."""
+
+    item: int
+    contribution: float
+    rating: float | None  # None for an item that the user only interacted with
+
+
+def reasons(
+    ranker: Ranker, tastes: Tastes, shelves: Shelves, scale: Scale, people: People, row: int, items: Indices, n: int
+) -> list[list[Reason]]:
+    """Split each item's score among the picks of the user in `row`, and return the n largest parts above zero.
+
+    The chance of a pick is a sum over the user's items, and their taste is one over their ratings. What the ratings
+    together do to the chance of liking is shared out in proportion, so a low rating can count against an item.
+    """
+    (own, weights), ratings = people.picked.row(row), people.ratings_of(row)
+    vector_parts = ranker.vector_parts(shelves.vectors(own), weights / ranker.warmth(ratings, scale.liked))
+    parts = weights[:, None] * ranker.link_parts(own, items)
+    parts += vector_parts @ shelves.vectors(items).T * shelves.gains(items)
+    picks = np.maximum(shelves.priors(items) + parts.sum(axis=0), 0)
+
+    is_rated = ratings != UNRATED
+    rated, wanted, (slope, lean, power) = shelves.tastes(own[is_rated]), shelves.tastes(items), ranker.liking
+    surprises = (ratings[is_rated] - scale.liked) / tastes.unit - rated[:, BASE]
+    taste_parts = (surprises[:, None] * rated) @ tastes.covariance(rated) @ wanted.T
+    logits, moved = slope * wanted @ people.tastes[row] + lean, taste_parts.sum(axis=0)
+    with_ratings, without = expit(logits.astype(float)) ** power, expit(logits - slope * moved) ** power
+    parts *= without
+    parts[is_rated] += taste_parts * picks * (with_ratings - without) / np.where(moved == 0, 1, moved)
+    parts[own[:, None] == items] = 0  # a seen item is no reason for itself
+
+    def reason(pick: int, part: float) -> Reason:
+        rating = float(str(ratings[pick])) if is_rated[pick] else None  # through text, a float32's 3.7 stays 3.7
+        return Reason(int(own[pick]), float(part), rating)
+
+    return [
+        [reason(pick, column[pick]) for pick in np.argsort(-column, kind="stable")[:n] if column[pick] > 0]
+        for column in parts.T
+    ]

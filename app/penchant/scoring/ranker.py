@@ -1,0 +1,76 @@
+"""How likely a user is to pick an item up at all."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from penchant.domain.arrays import Doubles, Floats, Frozen, Indices, Sparse
+from penchant.scoring.selection import add_head, add_rows
+
+
+@dataclass(frozen=True, eq=False)
+class Head(Frozen):
+    """A link from each of the most popular items to each other, in one byte."""
+
+    members: Indices
+    slots: Indices  # each item's place among the members, or -1
+    levels: NDArray[np.int8]
+    steps: Floats  # what one level is worth in each row
+
+    def add(self, items: Indices, weights: Floats, out: Floats) -> None:
+        add_head(self.levels, self.steps, self.slots, self.members, items, weights, out)
+
+
+@dataclass(frozen=True, eq=False)
+class Ranker(Frozen):
+    """score(u, i) = pick(u, i) * like(u, i)^power, where
+
+        pick(u, i) = prior_i + gain_i x_u . v_i + the sum over u's items j of w_uj (head_ji + neighbours_ji)
+        like(u, i) = sigmoid(slope t_u . q_i + lean)
+
+    x and v are the vectors of implicit ALS, and t and q the tastes. w_uj is the strength of the pick, times `lukewarm`
+    if u rated j and did not like it. For a user with no items, the favourites of their features stand in for the sum.
+    """
+
+    head: Head
+    neighbours: Sparse  # a row for each item
+    favourites: Sparse  # a row for each feature of users
+    penalty: Doubles  # of implicit ALS: V'V + lambda I
+    confidence: float  # of implicit ALS: what a pick of strength 1 weighs beyond any other pair
+    by_feature: Floats  # the vector of an item that nobody has picked: its features' rows, plus the last row
+    new_item: tuple[float, float]  # the prior and the gain of an item added after training
+    usual_weight: float  # of a user's interactions with one item
+    lukewarm: float
+    liking: tuple[float, float, float]  # slope, lean and power
+
+    def add_links(self, items: Indices, weights: Floats, out: Floats) -> None:
+        self.head.add(items, weights, out)
+        add_rows(self.neighbours, items, weights, out)
+
+    def warmth(self, ratings: Floats, liked: float) -> Floats:
+        """Return the factor from each pick's strength to its weight."""
+        return np.where(ratings < np.float32(liked), np.float32(self.lukewarm), np.float32(1))
+
+    def vector_parts(self, vectors: Floats, strengths: Floats) -> Doubles:
+        """Return a row for each pick, given its item's vector. The rows add up to the user's vector."""
+        extra = self.confidence * strengths.astype(float)[:, None]
+        return np.asarray((vectors * (1 + extra)) @ np.linalg.inv(self.penalty + vectors.T @ (vectors * extra)))
+
+    def link_parts(self, own: Indices, items: Indices) -> Floats:
+        """Return the links from a user's items, as rows, to these distinct items, as columns."""
+        parts = np.zeros((len(own), len(items)), np.float32)
+        trained = len(self.head.slots)
+        rows, columns = np.flatnonzero(own < trained), np.flatnonzero(items < trained)
+        sources, targets = self.head.slots[own[rows]], self.head.slots[items[columns]]
+        levels = self.head.levels[np.ix_(sources, targets)] * np.outer(sources >= 0, targets >= 0)
+        parts[np.ix_(rows, columns)] = levels * self.head.steps[sources, None]
+
+        starts = self.neighbours.starts[own[rows]]
+        lengths = self.neighbours.starts[own[rows] + 1] - starts
+        entries = np.arange(lengths.sum()) + np.repeat(starts - lengths.cumsum() + lengths, lengths)
+        wanted = np.isin(self.neighbours.columns[entries], items)
+        order = np.argsort(items)
+        places = order[np.searchsorted(items, self.neighbours.columns[entries[wanted]], sorter=order)]
+        parts[np.repeat(rows, lengths)[wanted], places] += self.neighbours.values[entries[wanted]]
+        return parts

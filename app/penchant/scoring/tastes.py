@@ -1,0 +1,50 @@
+"""A linear image of any scorer, in which a user's new ratings are folded in."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from penchant.domain.arrays import Doubles, Floats, Frozen, Indices
+from penchant.scoring.selection import LANES
+from penchant.scoring.tables import set_sum
+
+FACTORS = LANES - 2
+BIAS, BASE = FACTORS, FACTORS + 1  # the lanes after the factors
+
+
+@dataclass(frozen=True, eq=False)
+class Tastes(Frozen):
+    """scorer(u, i) is about scale.liked + unit * t_u . q_i, where
+
+        t_u = (the user's factors, a bias, 1)
+        q_i = (the item's factors, 1, what an unknown user gives it).
+
+    Before any rating, t_u is normal with these precisions, around the effects of u's features and picked items.
+    """
+
+    unit: float  # the scorer's typical error
+    precisions: Doubles  # of the factors and the bias
+    by_pick: Floats
+    by_user_feature: Floats
+    by_item_feature: Floats
+    unknown_item: Floats
+
+    def expected(self, picked: Indices, features: Indices) -> Floats:
+        """Return how far from the unknown user's taste these items and features put a user."""
+        return set_sum(self.by_pick, picked[picked < len(self.by_pick)]) + set_sum(self.by_user_feature, features)
+
+    def covariance(self, rated: Floats) -> Doubles:
+        """Return how uncertain a taste is, after ratings of the items whose tastes these are."""
+        design = rated[:, :BASE].astype(float)
+        covariance = np.zeros((LANES, LANES))
+        covariance[:BASE, :BASE] = np.linalg.inv(design.T @ design + np.diag(self.precisions))
+        return covariance
+
+    def step(self, rated: Floats, changed: Floats, errors: Doubles, drift: Floats) -> Doubles:
+        """Return the ridge step that brings a taste up to date.
+
+        `rated` holds the tastes of all the items that the user has rated now. `errors` are those of the ratings that
+        came and, negated, of those that went, on the items of `changed`. `drift` is the change in `expected`.
+        """
+        pull = errors @ changed / self.unit + np.append(self.precisions, 0) * drift
+        return self.covariance(rated) @ pull

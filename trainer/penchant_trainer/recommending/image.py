@@ -1,0 +1,126 @@
+"""Finding the linear image of a scorer, by asking it about a few users and a few items."""
+
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import hstack
+
+from penchant.domain.arrays import Doubles, Floats, Indices
+from penchant.domain.dataset import Dataset
+from penchant.domain.events import Events
+from penchant.scoring.scorer import Scorer
+from penchant.scoring.selection import LANES
+from penchant.scoring.tastes import BASE, BIAS, FACTORS, Tastes
+from penchant_trainer.recommending.picks import PickMatrix
+from penchant_trainer.recommending.regression import effects
+from penchant_trainer.run import Run
+from penchant_trainer.sets import attribute_sets, unit_rows
+
+PROBES, PROBED_RANK = 96, 48
+ROWS_AT_ONCE = 4096
+NOISE = 1e-3  # in units: less variation than this is rounding
+USER_RIDGE, ITEM_RIDGE = 6.0, 1.0
+DOUBT = 5  # ratings, with which a user or an item counts half
+
+# Prior variances, in units: of the factors, whose trained values have variance 1, and of the bias. The first are usual.
+FACTOR_VARIANCES, BIAS_VARIANCES = (1.2, 0.3, 0.6, 2.4, 4.8), (0.05, 0.01, 0.15, 0.4)
+TRIAL_RATINGS, TRIAL_USERS, FEWEST_TRIAL_RATINGS = 10, 2000, 300
+
+
+class Image(NamedTuple):
+    tastes: Tastes
+    users: Floats  # with a last row for the unknown user
+    items: Floats
+
+
+def fit_image(data: Dataset, picks: PickMatrix, scorer: Scorer, unit: float, precisions: Doubles, run: Run) -> Image:
+    user_counts, item_counts = (
+        np.bincount(side, minlength=count)
+        for side, count in zip((data.ratings.users, data.ratings.items), data.shape, strict=True)
+    )
+    users, items = (np.zeros((count + 1, LANES), np.float32) for count in data.shape)
+    base = scorer.predict(np.full(len(items), -1, np.int32), _with_unknown(data.shape[1]))
+    users[:, BASE], items[:, BIAS], items[:, BASE] = 1, 1, (base - data.scale.liked) / unit
+    if len(data.ratings):
+        p, q = _factors(scorer, base, unit, user_counts, item_counts, run)
+        users[:-1, : p.shape[1]], items[:, : q.shape[1]] = p, q
+
+    sets = hstack([unit_rows(picks.as_csr()), attribute_sets(data.user_features)], format="csr")
+    by_user = np.zeros((sets.shape[1], LANES), np.float32)
+    by_user[:, :FACTORS] = effects(sets, users[:-1, :FACTORS], user_counts / (user_counts + DOUBT), USER_RIDGE)
+    gaps, weights = items[:-1] - items[-1], item_counts / (item_counts + DOUBT)
+    by_feature = effects(attribute_sets(data.item_features), gaps, weights, ITEM_RIDGE)
+    tastes = Tastes(unit, precisions, by_user[: data.shape[1]], by_user[data.shape[1] :], by_feature, items[-1])
+    return Image(tastes, users, items[:-1])
+
+
+def precisions_of(factor_variance: float = FACTOR_VARIANCES[0], bias_variance: float = BIAS_VARIANCES[0]) -> Doubles:
+    return 1 / np.append(np.full(FACTORS, factor_variance), bias_variance)
+
+
+def tune_precisions(image: Image, test: Events, liked: float, run: Run) -> Doubles:
+    """Take each user's held-out ratings for those of a new user, and predict each of them from the others."""
+    test = test.take(run.rng().permutation(np.flatnonzero(test.items >= 0)))
+    test = test.take(np.argsort(test.users, kind="stable"))
+    _, firsts, counts = np.unique(test.users, return_index=True, return_counts=True)
+    chosen = run.rng().permutation(np.flatnonzero(counts > 1))[:TRIAL_USERS]
+    present = np.arange(TRIAL_RATINGS) < counts[chosen, None]
+    if present.sum() < FEWEST_TRIAL_RATINGS:
+        return precisions_of()
+    rows = (firsts[chosen, None] + np.arange(TRIAL_RATINGS)) * present
+    rated = image.items[test.items[rows]] * present[..., None]
+    surprises = ((test.values[rows] - liked) / image.tastes.unit - rated[..., BASE]) * present
+    by_factors, by_bias = (lanes @ lanes.transpose(0, 2, 1) for lanes in (rated[..., :FACTORS], rated[..., BIAS:BASE]))
+
+    def left_out_error(variances: tuple[float, float]) -> float:
+        inverse = np.linalg.inv(np.eye(TRIAL_RATINGS) + variances[0] * by_factors + variances[1] * by_bias)
+        return float(np.square(np.einsum("ujk,uk->uj", inverse, surprises) / inverse.diagonal(0, 1, 2)).sum())
+
+    return precisions_of(*min(product(FACTOR_VARIANCES, BIAS_VARIANCES), key=left_out_error))
+
+
+def _factors(
+    scorer: Scorer, base: Doubles, unit: float, user_counts: np.ndarray, item_counts: np.ndarray, run: Run
+) -> tuple[Floats, Floats]:
+    """Return p and q, where p_u . q_i is about (scorer(u, i) - base_i) / unit, and p has variance 1.
+
+    A matrix of low rank is C W^+ R, for a few of its columns C and rows R that meet in W.
+    """
+
+    def cells(users: Indices, items: Indices) -> Floats:
+        ratings = scorer.predict(users.repeat(len(items)), np.tile(items, len(users))).reshape(len(users), -1)
+        return ((ratings - base[items]) / unit).astype(np.float32)
+
+    def pieces(numbers: Indices) -> list[Indices]:
+        return np.array_split(numbers, len(numbers) // ROWS_AT_ONCE + 1)
+
+    rng = run.rng()
+    some_users, some_items = (
+        rng.choice(len(counts), min(PROBES, np.count_nonzero(counts)), False, counts / counts.sum()).astype(np.int32)
+        for counts in (user_counts, item_counts)
+    )
+    left, spectrum, right = np.linalg.svd(cells(some_users, some_items), full_matrices=False)
+    rank = min(np.count_nonzero(spectrum > NOISE * max(spectrum[0], PROBES)), PROBED_RANK)
+    to_p, to_q = right[:rank].T / spectrum[:rank], left[:, :rank]
+    every_user, every_item = np.arange(len(user_counts), dtype=np.int32), _with_unknown(len(item_counts))
+    p = np.concatenate(run.each(lambda users: cells(users, some_items) @ to_p, pieces(every_user)))
+    q = np.concatenate(run.each(lambda items: cells(some_users, items).T @ to_q, pieces(every_item)))
+
+    # Keep the directions that matter most to the ratings that people give.
+    user_roots, item_roots = (
+        np.sqrt(counts / counts.sum()).astype(np.float32)[:, None]
+        for counts in (user_counts, np.append(item_counts, 0))
+    )
+    variances, axes = np.linalg.eigh(_moments(p * user_roots))
+    root = axes * np.sqrt(variances.clip(1e-12))
+    axes = np.linalg.eigh(root.T @ _moments(q * item_roots) @ root)[1][:, -FACTORS:]
+    return p @ (np.linalg.inv(root).T @ axes).astype(np.float32), q @ (root @ axes).astype(np.float32)
+
+
+def _moments(rows: Floats) -> Doubles:
+    return (rows.T @ rows).astype(float)
+
+
+def _with_unknown(count: int) -> Indices:
+    return np.append(np.arange(count, dtype=np.int32), np.int32(-1))

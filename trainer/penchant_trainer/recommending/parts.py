@@ -1,0 +1,137 @@
+"""The fitted parts of a recommender, and putting them together."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from penchant.domain.arrays import Floats, Sparse
+from penchant.domain.dataset import Dataset
+from penchant.scoring.intervals import Intervals
+from penchant.scoring.ranker import Head, Ranker
+from penchant.scoring.recommender import Recommender
+from penchant.scoring.scorer import Scorer
+from penchant.scoring.selection import LANES
+from penchant.scoring.tables import People, Shelf, Shelves, sets
+from penchant_trainer.recommending.image import Image
+from penchant_trainer.recommending.implicit_als import Vectors, fit_implicit_als
+from penchant_trainer.recommending.picks import PickMatrix
+from penchant_trainer.recommending.regression import effects
+from penchant_trainer.run import Run
+from penchant_trainer.sets import attribute_sets
+
+RANK = LANES - 1  # the most that each user is solved exactly for, as a changed one is
+SWEEPS = 6
+SLOPE = 1.7  # makes the sigmoid a normal distribution whose deviation is the scorer's typical error
+FEATURE_RIDGE = 1.0
+FAVOURITE_WEIGHT = 3.0  # of what the users with the same features pick, against what everyone does
+
+
+class Mix(NamedTuple):
+    """The weights of the ranker's parts. The defaults serve where there is too little to tune on."""
+
+    head: float = 1.0
+    neighbours: float = 0.1
+    head_vectors: float = 0.1
+    tail_vectors: float = 0.2
+    popularity: float = 0.1
+    lukewarm: float = 0.7
+    power: float = 0.5
+    lean: float = 0.3
+
+
+class AlsSetting(NamedTuple):
+    confidence: float
+    shrinkage: float  # the regularization, as a share of the largest singular value that random picks would have
+
+    def fit(self, picks: PickMatrix, run: Run) -> Vectors:
+        noise = sum(np.sqrt(len(picks) / max(np.count_nonzero(c), 1)) for c in (picks.user_counts, picks.item_counts))
+        regularization = self.shrinkage * (1 + self.confidence) * max(noise, 1)
+        users, items, penalty = fit_implicit_als(picks, RANK, self.confidence, regularization, SWEEPS, run)
+        whole = np.eye(LANES)
+        whole[:RANK, :RANK] = penalty
+        return Vectors(np.pad(users, ((0, 1), (0, 1))), np.pad(items, ((0, 0), (0, 1))), whole)
+
+
+@dataclass(frozen=True, eq=False)
+class Parts:
+    data: Dataset
+    picks: PickMatrix
+    scorer: Scorer
+    image: Image
+    intervals: Intervals
+    user_spreads: Floats
+    head: Head
+    neighbours: Sparse
+    favourites: Sparse
+    als: AlsSetting
+    vectors: Vectors
+
+    @property
+    def shares(self) -> Floats:
+        """The share of users who pick each item, which is never quite zero."""
+        return ((self.picks.item_counts + 0.5) / (np.count_nonzero(self.picks.user_counts) + 1)).astype(np.float32)
+
+    def assemble(self, mix: Mix) -> Recommender:
+        data, picks = self.data, self.picks
+        vectors, by_feature = self._with_unpicked_items()
+        priors = np.float32(mix.popularity) * self.shares
+        gains = np.where(self.head.slots >= 0, np.float32(mix.head_vectors), np.float32(mix.tail_vectors))
+        usual_prior = float(np.median(priors[picks.item_counts > 0])) if len(picks) else mix.popularity / 2
+        features_each = max(len(data.user_features.rows.columns) / max(data.shape[0], 1), 1)
+        ranker = Ranker(
+            head=replace(self.head, steps=np.float32(mix.head) * self.head.steps),
+            neighbours=_scaled(self.neighbours, mix.neighbours),
+            favourites=_scaled(self.favourites, FAVOURITE_WEIGHT * mix.popularity / features_each),
+            penalty=self.vectors.penalty,
+            confidence=self.als.confidence,
+            by_feature=by_feature,
+            new_item=(usual_prior, max(mix.head_vectors, mix.tail_vectors)),
+            usual_weight=picks.usual_weight,
+            lukewarm=mix.lukewarm,
+            liking=(SLOPE, mix.lean, mix.power),
+        )
+        weights = picks.by_user.values * ranker.warmth(picks.ratings, data.scale.liked)
+        people = People(
+            _with_empty_row(picks.by_user._replace(values=weights)),
+            picks.ratings,
+            _with_empty_row(data.user_features.rows),
+            self.vectors.users,
+            self.image.users,
+            self.user_spreads,
+        )
+        trained = Shelf(picks.item_counts, data.item_features.rows, vectors, self.image.items, priors, gains)
+        none = Shelf(trained.counts[:0], sets([]), vectors[:0], vectors[:0], priors[:0], gains[:0])
+        return Recommender(
+            data.scale,
+            data.user_ids,
+            data.item_ids,
+            data.user_features,
+            data.item_features,
+            self.scorer,
+            ranker,
+            self.image.tastes,
+            self.intervals,
+            people,
+            Shelves(trained, none),
+        )
+
+    def _with_unpicked_items(self) -> tuple[Floats, Floats]:
+        """Return the items' vectors, with those that nobody has picked made from their features, and the recipe."""
+        vectors, picked = self.vectors.items.copy(), self.picks.item_counts > 0
+        features = attribute_sets(self.data.item_features)
+        lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+        usual = np.median(lengths[picked]) if picked.any() else np.float32(0)
+        evened = vectors * (usual / lengths.clip(1e-12))  # so that a few hits do not speak for their whole genre
+        mean = evened.sum(axis=0) / np.float32(max(picked.sum(), 1))
+        by_feature = effects(features, evened - mean, picked, FEATURE_RIDGE)
+        vectors[~picked] = mean + features[~picked] @ by_feature
+        return vectors, np.vstack([by_feature, mean])
+
+
+def _scaled(table: Sparse, weight: float) -> Sparse:
+    return table._replace(values=np.float32(weight) * table.values)
+
+
+def _with_empty_row(table: Sparse) -> Sparse:
+    return table._replace(starts=np.append(table.starts, table.starts[-1]))
