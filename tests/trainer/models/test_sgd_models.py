@@ -60,7 +60,9 @@ def test_svd_plus_plus_weighs_its_sets_as_its_formula_says():
     chosen[data.ratings.users, data.ratings.items] = chosen[0, 5] = 1
     for user in range(data.shape[0]):
         described[user, data.user_features.rows.row(user)[0]] = 1
-    expected = np.hstack([sets / np.sqrt(sets.sum(axis=1, keepdims=True)) for sets in (chosen, described)])
+    expected = np.hstack(
+        [chosen / np.sqrt(chosen.sum(1))[:, None], 0.4 * described / np.sqrt(described.sum(1))[:, None]]
+    )
     np.testing.assert_allclose(SvdPlusPlus().design(data).features.toarray(), expected, rtol=1e-6, equal_nan=False)
 
 

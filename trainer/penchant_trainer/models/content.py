@@ -26,7 +26,7 @@ class Content(SgdModel):
     ratings is scored from its attributes. An unknown user or item has a bias and factors of 0.
     """
 
-    feature_regularization: float = Field(0.003, ge=0, le=1)
+    feature_regularization: float = Field(0.02, ge=0, le=1)
     """The pull towards 0 on y, in each step."""
 
     def fit(self, data: Dataset, run: Run) -> Scorer:

@@ -9,11 +9,15 @@ from penchant_trainer.models.sgd import Design, SgdModel, bias_terms
 from penchant_trainer.run import Run
 from penchant_trainer.sets import attribute_sets, implicit_sets
 
+# An attribute is shared by many users. At full weight it learns so fast that it chases whoever came last.
+ATTRIBUTE_WEIGHT = 0.4
+
 
 class SvdPlusPlus(SgdModel):
     """Matrix factorisation that also learns from which items a user chose, and from who the user is.
 
-        r(u, i) = mean + b_u + c_i + q_i . (p_u + sum_{j in N(u)} x_j / sqrt|N(u)| + sum_{a in A(u)} y_a / sqrt|A(u)|)
+        r(u, i) = mean + b_u + c_i + q_i . z_u
+        z_u = p_u + sum_{j in N(u)} x_j / sqrt|N(u)| + 0.4 sum_{a in A(u)} y_a / sqrt|A(u)|
 
     N(u) is what the user rated or interacted with, and A(u) the user's attributes. A user with no ratings is
     scored from those two sums. An unknown user or item has a bias and factors of 0.
@@ -26,6 +30,6 @@ class SvdPlusPlus(SgdModel):
         return self.descend(self.design(data), run).scorer()
 
     def design(self, data: Dataset) -> Design:
-        features = hstack([implicit_sets(data), attribute_sets(data.user_features)], format="csr")
+        features = hstack([implicit_sets(data), ATTRIBUTE_WEIGHT * attribute_sets(data.user_features)], format="csr")
         terms = bias_terms(data.ratings, data.shape)
         return Design(data.ratings, len(data.item_ids), features, terms, self.feature_regularization)
