@@ -1,6 +1,5 @@
 """A small trained store, and workers on it."""
 
-import time
 from contextlib import contextmanager
 
 import sqlalchemy as sa
@@ -77,13 +76,6 @@ def problem(response, status):
     document = response.json()
     assert (document["status"], document["request_id"]) == (status, response.headers["x-request-id"])
     return document["detail"]
-
-
-def eventually(condition, seconds=10):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline, "the condition never held"
-        time.sleep(0.02)
 
 
 @contextmanager

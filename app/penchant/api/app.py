@@ -1,5 +1,7 @@
 """The application factory."""
 
+import gc
+import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
@@ -13,6 +15,7 @@ from penchant.api.access import Guard
 from penchant.api.middleware import Front
 from penchant.api.problems import ANSWERED, problem_of
 from penchant.api.routes import admin, catalogue, events, health, lists, predictions
+from penchant.api.routing import Shortcut
 from penchant.service.service import Service
 from penchant.settings import Settings
 
@@ -32,6 +35,9 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         # Workers, and not BLAS threads, are what share out the cores.
         with Service(chosen, warmed=True) as service, threadpool_limits(1):
+            # A request gives up the GIL at each kernel, and must not wait 5 ms for a busy thread to return it.
+            sys.setswitchinterval(0.0005)
+            gc.freeze()  # walking all that the libraries hold would stall requests at each full collection
             service.follow()
             app.state.service = service
             yield
@@ -43,11 +49,11 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         lifespan=lifespan,
         exception_handlers=dict.fromkeys(ANSWERED, _answer),
         redirect_slashes=False,
+        telemetry={"tracing": False, "metrics": False, "logs": False},  # looking for it costs a tenth of a request
     )
-    # Routes are tried in order, and `include_router` would add a level of matching to every request.
-    app.router.routes[:0] = [
-        route for group in (predictions, lists, events, catalogue, admin, health) for route in group.router.routes
-    ]
+    for group in (predictions, lists, events, catalogue, admin, health):
+        app.routes.extend(group.router.routes)
+    app.add_middleware(Shortcut, routes=app.routes)
     app.add_middleware(Front, guard=Guard(chosen.keys()))
     return app
 

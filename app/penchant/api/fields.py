@@ -2,7 +2,7 @@
 
 import time
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import Annotated, Any, TypeAlias, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -19,7 +19,7 @@ from typing_extensions import TypedDict
 from penchant.domain.ids import MAX_ID_LENGTH
 from penchant.domain.records import MAX_SECONDS_AHEAD
 
-MAX_BODY_BYTES = 16 * 2**20
+MAX_BODY_BYTES = 8 * 2**20
 MAX_BATCH = 10_000
 MAX_N = 1_000
 MAX_OFFSET = 10_000
@@ -97,12 +97,9 @@ PastTime = Annotated[Time, AfterValidator(_not_far_ahead)]
 Count = Annotated[int, Field(ge=1, le=MAX_N)]
 
 Batch = Annotated[list[Row], Field(max_length=MAX_BATCH, fail_fast=True)]
-if TYPE_CHECKING:
-    OneOrMany = Row | list[Row]
-else:
-    OneOrMany = Annotated[
-        Annotated[Row, Tag("<one>")] | Annotated[Batch[Row], Tag("<many>")], Discriminator(_one_or_many)
-    ]
+OneOrMany: TypeAlias = Annotated[
+    Annotated[Row, Tag("<one>")] | Annotated[Batch[Row], Tag("<many>")], Discriminator(_one_or_many)
+]
 
 Member = Annotated[Text, BeforeValidator(_integer_as_text, json_schema_input_type=Text | int)]
 _AttributeKinds = Annotated[

@@ -7,6 +7,7 @@ from penchant.api.fields import MAX_BODY_BYTES
 from penchant.api.problems import MEDIA_TYPE, Problem
 
 SCHEMAS = "#/components/schemas/"
+LONG_URL = {"description": "The HTTP server itself refuses a URL of over 64 KiB", "content": {"text/plain": {}}}
 DESCRIPTION = """
 Ratings in; predicted ratings and top-N lists out.
 
@@ -37,6 +38,8 @@ def complete(document: dict[str, Any]) -> None:
                     response["content"] = {MEDIA_TYPE: {"schema": {"$ref": SCHEMAS + "Problem"}}}
                 if status == "503":
                     response["headers"] = {"Retry-After": {"description": "Seconds", "schema": {"type": "integer"}}}
+            if "parameters" in operation:
+                responses["400"] = LONG_URL
             operation["responses"] = dict(sorted(responses.items()))
 
 

@@ -17,7 +17,7 @@ MEDIA_TYPE = "application/problem+json"
 RETRY_AFTER = {"Retry-After": "2"}
 ERRORS_LISTED = 20
 STATUSES = {InputError: 422, NotFoundError: 404, ArtifactError: 409, NoModelError: 503, UnavailableError: 503}
-ANSWERED = (ValidationError, HTTPException, *STATUSES)
+ANSWERED: tuple[type[Exception], ...] = (ValidationError, HTTPException, *STATUSES)
 
 
 class FieldError(BaseModel):

@@ -6,7 +6,7 @@ Here one pydantic call validates the input, and the answer goes straight to orjs
 
 import asyncio
 import json
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Sequence
 from typing import Annotated, Any, get_origin
 from urllib.parse import parse_qsl
 
@@ -14,10 +14,14 @@ import orjson
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.routing import APIRoute
 from pydantic import BaseModel, TypeAdapter
+from starlette._utils import get_route_path
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
+from starlette.routing import BaseRoute
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from penchant.api.fields import MAX_BODY_BYTES
+from penchant.api.problems import ANSWERED, problem_of
 from penchant.domain.errors import InputError
 from penchant.service.service import Service
 
@@ -55,6 +59,29 @@ class LeanRoute(APIRoute):
             return Response(status_code=status) if answer is None else json_response(answer, status)
 
         return handle
+
+
+class Shortcut:
+    """Hands a request for a fixed path straight to its route. FastAPI's router takes all the others."""
+
+    def __init__(self, app: ASGIApp, routes: Sequence[BaseRoute]) -> None:
+        self._app = app
+        self._handlers = {
+            (method, route.path): (route, route.get_route_handler())
+            for route in routes
+            if isinstance(route, LeanRoute) and not route.param_convertors
+            for method in route.methods or ()
+        }
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if not (found := scope["type"] == "http" and self._handlers.get((scope["method"], get_route_path(scope)))):
+            return await self._app(scope, receive, send)
+        scope["route"], handle = found
+        try:
+            response = await handle(Request(scope, receive))
+        except ANSWERED as error:
+            response = problem_of(error)
+        return await response(scope, receive, send)
 
 
 def new_router(tag: str, prefix: str = "/v1") -> APIRouter:

@@ -14,7 +14,7 @@ class Prediction(TypedDict):
     user: str
     item: str
     rating: float
-    interval: Annotated[tuple[float, float], Field(description="Holds the user's rating nine times in ten")]
+    interval: Annotated[list[float], Field(min_length=2, max_length=2, description="Holds the rating 9 times in 10")]
     basis: BasisField
     model: ModelField
 

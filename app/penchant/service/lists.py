@@ -5,8 +5,8 @@ from typing import TypeVar
 
 from penchant.domain.features import Described
 from penchant.domain.records import Event
+from penchant.scoring.explanation import Reason
 from penchant.scoring.history import NO_ITEMS
-from penchant.scoring.recommender import Reason
 from penchant.service.answers import Because, Recommendations, RecommendedItem, ScoredItem, SimilarItems
 from penchant.service.catalogue import Catalogue
 from penchant.service.checks import check_on_scale

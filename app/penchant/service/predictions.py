@@ -31,7 +31,7 @@ def predict(live: Live, person: Person, user: str, item: str, time: float | None
     recommender, number = catalogue.recommender, catalogue.find(item)
     rating, low, high = recommender.predict(person.profile, number, time)
     basis = BASES[person.profile.known, recommender.knows_item(number)]
-    return {"user": user, "item": item, "rating": rating, "interval": (low, high), "basis": basis, "model": live.name}
+    return {"user": user, "item": item, "rating": rating, "interval": [low, high], "basis": basis, "model": live.name}
 
 
 def predict_pairs(live: Live, pairs: Sequence[Pair]) -> list[Prediction]:
@@ -45,7 +45,7 @@ def predict_pairs(live: Live, pairs: Sequence[Pair]) -> list[Prediction]:
             "user": user,
             "item": item,
             "rating": rating,
-            "interval": (low, high),
+            "interval": [low, high],
             "basis": BASES[known_users[user], known_items[item]],
             "model": live.name,
         }

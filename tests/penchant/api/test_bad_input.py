@@ -81,7 +81,7 @@ def test_a_bad_query_is_refused_by_its_field(unchanged_api, query, field):
 @pytest.mark.parametrize("stated", [True, False], ids=["with its length", "in chunks"])
 def test_a_body_over_the_limit_is_refused(unchanged_api, stated):
     body = b" " * (MAX_BODY_BYTES + 1)
-    assert "16 MiB" in problem(unchanged_api.post("/v1/ratings", content=body if stated else iter([body])), 413)
+    assert "8 MiB" in problem(unchanged_api.post("/v1/ratings", content=body if stated else iter([body])), 413)
 
 
 @pytest.mark.parametrize("name", ["7", "x", "-1", "9" * 5000, "%00", "%ff", "²"], ids=lambda name: name[:9])

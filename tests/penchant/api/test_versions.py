@@ -5,7 +5,8 @@ import pytest
 from penchant.service import active
 from penchant.store import tables
 from penchant_trainer.worker import Worker as Trainer
-from tests.serving import QUICK, Worker, eventually, problem, train
+from tests.processes import eventually
+from tests.serving import QUICK, Worker, problem, train
 
 
 def damage(settings, version):

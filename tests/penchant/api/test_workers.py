@@ -6,7 +6,8 @@ import pytest
 
 from penchant.service import people
 from penchant.settings import Settings
-from tests.serving import PLANTED, Worker, database_down, eventually, fill, problem, train
+from tests.processes import eventually
+from tests.serving import PLANTED, Worker, database_down, fill, problem, train
 
 
 def test_every_change_reaches_another_worker_by_itself(database_url):
