@@ -81,7 +81,7 @@ def draw_features(likelihood: Likelihood, group: Group, noise: Floats, features:
     A feature that no case has gets the prior's mean.
     """
     mask, lanes = _mask(likelihood.rank), likelihood.states.shape[1]
-    scratch = mask, *(aligned_zeros(count, lanes) for count in (4, lanes, lanes, lanes, lanes, 2))
+    scratch = mask, *aligned_zeros(6 * lanes, lanes).reshape(6, lanes, lanes)
     _draw_features(likelihood, group, noise, features.start, features.stop, scratch)
 
 

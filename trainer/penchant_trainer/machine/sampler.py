@@ -19,7 +19,8 @@ from penchant_trainer.models.half_sweep import chunks
 from penchant_trainer.run import Run
 
 SPREAD = 0.1  # of the random factors that the chain starts from
-FACTOR_PRECISION, WEIGHT_PRECISION = 30.0, 10.0  # of the priors, at the start
+FACTOR_PRECISION, WEIGHT_PRECISION = 60.0, 20.0  # of the priors, at the start
+SHAPE, RATE = 3.0, 0.3  # of each precision's Gamma prior; a vaguer one makes wild guesses from a few cases
 MOST_BYTES = 4 << 30  # for the Gram matrices of one block
 CASES_A_JOB = 100_000
 
@@ -109,9 +110,10 @@ class _Features:
         noise = rng.standard_normal((len(parameters), len(mean)), np.float32)
         run.each(lambda features: draw_features(likelihood, self.group, noise, features), self._jobs)
 
-        # Each precision has the prior Gamma(1/2, 1/2), and each mean Normal(0, 1 / precision).
+        # Each mean has the prior Normal(0, 1 / precision), so it counts as one more feature.
         gaps, count = parameters.take(self._used, axis=0)[:, : len(mean)] - mean, len(self._used) + 1
-        precision[:] = rng.gamma((count + 1) / 2, 2 / (1 + mean**2 + np.einsum("ij,ij->j", gaps, gaps)))
+        squares = mean**2 + np.einsum("ij,ij->j", gaps, gaps)
+        precision[:] = rng.standard_gamma(SHAPE + count / 2, len(mean)) / (RATE + squares / 2)
         mean[:] = rng.normal(mean + (np.einsum("ij->j", gaps) - mean) / count, (count * precision) ** -0.5)
 
 

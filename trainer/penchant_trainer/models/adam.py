@@ -11,7 +11,7 @@ from penchant.domain.arrays import Floats
 from penchant.domain.dataset import Dataset
 from penchant.scoring.factors import FactorScorer
 from penchant.scoring.link import LinkScorer, sigmoid
-from penchant_trainer.models.als import _filled as filled
+from penchant_trainer.models.als import filled
 from penchant_trainer.models.cells import Cells
 from penchant_trainer.models.half_sweep import both_ways
 from penchant_trainer.models.model import Model
