@@ -1,4 +1,7 @@
-"""The models that Surprise also has: accuracy on ML-100K, and the speed of the descents on ML-1M, on one thread."""
+"""The models that Surprise also has: accuracy on ML-100K, and the speed of the descents on ML-1M, on one thread.
+
+Surprise's SVD++ alone takes about five minutes.
+"""
 
 import numpy as np
 

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
+from penchant.domain.arrays import Sparse
 from penchant.domain.dataset import Dataset
 from penchant.domain.features import Features
 
@@ -25,3 +26,8 @@ def unit_rows(sets: csr_array) -> csr_array:
     sizes = np.diff(sets.indptr)
     weights = np.repeat(sizes.clip(1).astype(np.float32) ** -0.5, sizes)
     return csr_array((weights, sets.indices, sets.indptr), shape=sets.shape)
+
+
+def as_sparse(matrix: csr_array) -> Sparse:
+    """Return the matrix in the form that kernels take."""
+    return Sparse(matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32), matrix.data.astype(np.float32))

@@ -2,16 +2,15 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
-from penchant.domain.arrays import Sparse
 from penchant.linalg.vectors import aligned_zeros
 from penchant_trainer.kernels.sgd import Parameters, Problem, Steps, epoch
+from penchant_trainer.sets import as_sparse
 
 USERS, ITEMS, FEATURES, BIASES = 7, 9, 6, 5
 
 
 def sparse(dense):
-    rows = csr_array(dense.astype(np.float32))
-    return Sparse(rows.indptr.astype(np.int64), rows.indices.astype(np.int32), rows.data)
+    return as_sparse(csr_array(dense))
 
 
 def plain_epoch(problem, w, parameters, steps, users):

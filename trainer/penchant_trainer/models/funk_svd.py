@@ -20,6 +20,6 @@ class FunkSvd(SgdModel):
 
     def fit(self, data: Dataset, run: Run) -> Scorer:
         user_count, item_count = data.shape
-        no_features = csr_array((user_count, 0), dtype=np.float32)
+        no_features = csr_array(np.empty((user_count, 0), np.float32))
         terms = bias_terms(data.ratings, data.shape) if self.biases else []
         return self.descend(Design(data.ratings, item_count, no_features, terms), run).scorer()

@@ -18,6 +18,7 @@ from penchant_trainer.kernels.sgd import Parameters, Problem, Steps, epoch
 from penchant_trainer.models.model import Model
 from penchant_trainer.models.standard import Standard
 from penchant_trainer.run import Run
+from penchant_trainer.sets import as_sparse
 
 FARTHEST = 10  # standard deviations; one step on a rating further out could start a divergence
 
@@ -136,14 +137,15 @@ def _problem(design: Design, standard: Standard, shuffled: Indices) -> Problem:
     starts, order, values = group(
         ratings.users[shuffled], shuffled, standard.values(ratings.values)[shuffled], features.shape[0]
     )
-    slots, x = (np.empty((len(ratings), len(design.terms)), kind) for kind in (np.int32, np.float32))
+    shape = len(ratings), len(design.terms)
+    slots, x = np.empty(shape, np.int32), np.empty(shape, np.float32)
     offset = 0
     for m, term in enumerate(design.terms):
         slots[:, m], x[:, m] = term.slots[order] + offset, np.broadcast_to(term.x, len(order))[order]
         offset += term.size
     return Problem(
         Sparse(starts, ratings.items[order], values),
-        Sparse(features.indptr.astype(np.int64), features.indices.astype(np.int32), features.data.astype(np.float32)),
+        as_sparse(features),
         slots,
         x,
         np.empty(0, np.float32) if design.deviations is None else design.deviations[order].astype(np.float32),
