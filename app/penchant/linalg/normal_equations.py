@@ -52,17 +52,20 @@ def accumulate(problem: Problem, row: int, batch: Floats, gram: Floats) -> None:
 
 
 @kernel
-def squared_error(gram: Floats, size: int, x: Floats, row: int) -> float:
-    """Return the weighted squared error of x[row], which is zero from lane `size` on."""
+def squared_error(gram: Floats, size: int, x: Floats, row: int, slope: Floats) -> float:
+    """Return the weighted squared error of x[row], and set slope[0] to half its gradient, G (x, -1)."""
+    lanes = x.shape[1]
     x[row, size] = -1
-    squares = splat(0)
-    for c in range(0, x.shape[1], WIDTH):
-        above, beside = splat(0), splat(0)
+    for c in range(0, lanes, WIDTH):
+        column = splat(0)
+        for j in range(min(c + WIDTH, size + 1)):
+            column = axpy(x[np.uint64(row), j], load(gram, j, c), column)
+        store(slope, 0, c, column)
         for j in range(c):
-            above = axpy(x[row, j], load(gram, j, c), above)
-        for j in range(c, min(c + WIDTH, size + 1)):
-            beside = axpy(x[row, j], load(gram, j, c), beside)
-        squares = multiply_add(axpy(2, above, beside), load(x, row, c), squares)
+            slope[0, j] += total(multiply(load(gram, j, c), load(x, row, c)))
+    squares = splat(0)
+    for c in range(0, lanes, WIDTH):
+        squares = multiply_add(load(slope, 0, c), load(x, row, c), squares)
     x[row, size] = 0
     return max(float(total(squares)), 0.0)
 

@@ -1,4 +1,4 @@
-"""Building sparse rows."""
+"""Building and multiplying sparse rows."""
 
 from typing import Any
 
@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from penchant.domain.arrays import Floats, Indices, Offsets, Sparse
 from penchant.linalg.compiled import kernel
+from penchant.linalg.vectors import WIDTH, axpy, load, splat, store
 
 
 def group(rows: Indices, columns: Indices, values: NDArray[Any], row_count: int) -> Sparse:
@@ -24,6 +25,17 @@ def row_numbers(sparse: Sparse) -> Indices:
 
 def transpose(sparse: Sparse, column_count: int) -> Sparse:
     return group(sparse.columns.copy(), row_numbers(sparse), sparse.values, column_count)
+
+
+@kernel
+def multiply_rows(sparse: Sparse, dense: Floats, out: Floats, start: int, stop: int) -> None:
+    """Set these rows of `out` to those of sparse @ dense. Both matrices come from `aligned_zeros`."""
+    for row in range(start, stop):
+        for c in range(0, out.shape[1], WIDTH):
+            total = splat(0)
+            for entry in range(np.uint64(sparse.starts[row]), np.uint64(sparse.starts[row + 1])):
+                total = axpy(sparse.values[entry], load(dense, sparse.columns[entry], c), total)
+            store(out, row, c, total)
 
 
 @kernel

@@ -3,6 +3,7 @@
 They are LLVM vector types, which LLVM splits to fit any CPU. Nothing here checks an index.
 """
 
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,12 @@ def aligned_zeros(rows: int, columns: int) -> Floats:
     flat = np.zeros(rows * lanes + WIDTH, np.float32)
     skip = -(flat.ctypes.data // flat.itemsize) % WIDTH
     return flat[skip : skip + rows * lanes].reshape(rows, lanes)
+
+
+def workspace(lanes: int, *rows: int) -> tuple[Floats, ...]:
+    """Return aligned matrices with these numbers of rows. One allocation keeps short the time that holds the GIL."""
+    block = aligned_zeros(sum(rows), lanes)
+    return tuple(block[start:stop] for start, stop in pairwise(accumulate(rows, initial=0)))
 
 
 class _VectorType(types.Type):

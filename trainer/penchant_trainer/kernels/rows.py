@@ -1,17 +1,16 @@
 """Penalised least squares for a stretch of rows: the half sweep of ALS."""
 
-
 from penchant.domain.arrays import Floats
 from penchant.linalg.compiled import kernel
 from penchant.linalg.conjugate_gradients import SCRATCH_ROWS, improve
 from penchant.linalg.normal_equations import BATCH, Problem, accumulate, factor, squared_error, substitute
-from penchant.linalg.vectors import WIDTH, aligned_zeros, load, store
+from penchant.linalg.vectors import WIDTH, aligned_zeros, load, store, workspace
 
 
 def solve_exactly(problem: Problem, penalty: Floats, x: Floats, rows: range) -> float:
     """Solve these rows of x, and return the weighted squared error that they had before."""
     lanes = x.shape[1]
-    scratch = tuple(aligned_zeros(count, lanes) for count in (BATCH, lanes, lanes, lanes, 2))
+    scratch = workspace(lanes, BATCH, lanes, lanes, lanes, 2)
     return _solve(problem, penalty, x, rows.start, rows.stop, scratch)
 
 
@@ -26,7 +25,7 @@ def _solve(problem: Problem, penalty: Floats, x: Floats, start: int, stop: int, 
     error = 0.0
     for row in range(start, stop):
         accumulate(problem, row, batch, gram)
-        error += squared_error(gram, problem.size, x, row)
+        error += squared_error(gram, problem.size, x, row, pair)
         factor(gram, 1.0, penalty, problem.size, system, steps)
         substitute(steps, problem.size, pair)
         for c in range(0, x.shape[1], WIDTH):

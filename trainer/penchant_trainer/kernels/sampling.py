@@ -5,82 +5,104 @@ from typing import NamedTuple
 
 import numpy as np
 
-from penchant.domain.arrays import Floats, Sparse
+from penchant.domain.arrays import Floats, Indices, Sparse
 from penchant.linalg.compiled import kernel
 from penchant.linalg.normal_equations import BATCH, Problem, accumulate, factor, squared_error, substitute
-from penchant.linalg.vectors import WIDTH, aligned_zeros, axpy, load, splat, store
+from penchant.linalg.vectors import WIDTH, axpy, load, multiply, multiply_add, splat, store, workspace
 
 QUANTILES = np.array([NormalDist().inv_cdf((step + 0.5) / 4096) for step in range(4096)], np.float32)
 
 
 class Rows(NamedTuple):
-    """What `draw_rows` reads and writes for each row."""
+    """What `draw_rows` reads and writes for each row. Matrices are zero from lane `size` on."""
 
     x: Floats
     centre: Floats  # the prior mean
+    implicit: Floats  # the part of it that comes from the rated set
     weight: Floats  # the precision of the row's ratings
     mean: Floats  # out: the conditional mean
-    error: Floats  # out: the weighted squared error of the new x
+    error: Floats  # out: the squared error of the new x, before `weight`
 
 
-def draw_rows(problem: Problem, precision: Floats, state: Rows, relaxation: float, key: int, rows: range) -> None:
-    """Draw these rows of x, each from Normal(centre, precision^-1) times its likelihood."""
+def draw_rows(problem: Problem, precision: Floats, state: Rows, relaxation: float, key: int, rows: range) -> Floats:
+    """Draw these rows of x, each from Normal(centre, 1 / precision) times its likelihood.
+
+    Return five sums over the rows, for each lane: the slope and the curvature of minus the log likelihood as
+    x - centre is stretched, the same as `implicit` is, and the curvature as x is shifted.
+    """
     lanes = state.x.shape[1]
-    scratch = tuple(aligned_zeros(count, lanes) for count in (BATCH, lanes, lanes, lanes, lanes, 2))
-    scratch[2][: len(precision), : len(precision)] = precision
+    scratch = workspace(lanes, BATCH, lanes, lanes, lanes, lanes, 2, 5)
+    np.fill_diagonal(scratch[2][: problem.size], precision)
     _draw_rows(problem, state, relaxation, key, rows.start, rows.stop, scratch)
+    return scratch[-1][:, : problem.size].copy()
 
 
 @kernel
 def _draw_rows(
     problem: Problem, state: Rows, relaxation: float, key: int, start: int, stop: int, scratch: tuple[Floats, ...]
 ) -> None:
-    x, centre, weight, mean, error = state
-    batch, gram, prior, system, steps, pair = scratch
+    x, centre, implicit, weight, mean, error = state
+    batch, gram, prior, system, steps, pair, sums = scratch
     size, rho, spread = problem.size, np.float32(relaxation), np.float32(np.sqrt(1 - relaxation**2))
     for row in range(start, stop):
+        u = np.uint64(row)
         accumulate(problem, row, batch, gram)
-        for c in range(0, x.shape[1], WIDTH):
-            pull = splat(0)
-            for j in range(size):
-                pull = axpy(centre[np.uint64(row), j], load(prior, j, c), pull)
-            store(pair, 0, c, pull)
         for j in range(size):
-            prior[j, np.uint64(size)] = pair[0, j]
-        factor(gram, float(weight[row]), prior, size, system, steps)
+            prior[j, np.uint64(size)] = prior[j, j] * centre[u, j]
+        factor(gram, np.float64(weight[u]), prior, size, system, steps)
         _fill_normal(pair, key, row)
         for j in range(size):
             pair[1, j] /= np.sqrt(system[j, j])
         substitute(steps, size, pair)
-        u = np.uint64(row)
         for j in range(size):
             mean[u, j] = pair[0, j]
             x[u, j] = pair[0, j] - rho * (x[u, j] - pair[0, j]) + spread * pair[1, j]
-        error[u] = squared_error(gram, size, x, row)
-
-
-def draw_effects(
-    members: Sparse, precision: Floats, own: Floats, relaxation: float, key: int, y: Floats, residuals: Floats
-) -> None:
-    """Draw each feature's effect y[j] in turn, keeping the residuals x - centre current.
-
-    Row j of `members` lists the rows that have the feature, and how much. Lane by lane, a residual has this
-    `precision` and an effect its `own`.
-    """
-    _draw_effects(members, precision, own, relaxation, key, y, residuals, aligned_zeros(2, y.shape[1]))
+            pair[1, j] = gram[j, j]
+        error[u] = squared_error(gram, size, x, row, pair)
+        for c in range(0, x.shape[1], WIDTH):
+            slope, curvature = (
+                multiply(splat(weight[u]), load(pair, 0, c)),
+                multiply(splat(weight[u]), load(pair, 1, c)),
+            )
+            for at, part in ((0, axpy(-1, load(centre, row, c), load(x, row, c))), (2, load(implicit, row, c))):
+                store(sums, at, c, multiply_add(part, slope, load(sums, at, c)))
+                store(sums, at + 1, c, multiply_add(multiply(part, part), curvature, load(sums, at + 1, c)))
+            store(sums, 4, c, axpy(1, curvature, load(sums, 4, c)))
 
 
 @kernel
-def _draw_effects(
-    members: Sparse, precision: Floats, own: Floats, relaxation: float, key: int, y: Floats, e: Floats, pair: Floats
-) -> None:
-    starts, rows, amounts = members
+def stretch(state: Rows, growth: Floats) -> None:
+    """Lane by lane, grow x - centre by the share growth[0], and `implicit` by the share growth[1]."""
+    x, centre, implicit = state.x, state.centre, state.implicit
+    for row in range(len(x)):
+        for c in range(0, x.shape[1], WIDTH):
+            residual = axpy(-1, load(centre, row, c), load(x, row, c))
+            gain = multiply(load(growth, 1, c), load(implicit, row, c))
+            store(x, row, c, multiply_add(load(growth, 0, c), residual, axpy(1, gain, load(x, row, c))))
+            store(centre, row, c, axpy(1, gain, load(centre, row, c)))
+            store(implicit, row, c, axpy(1, gain, load(implicit, row, c)))
+
+
+class Effects(NamedTuple):
+    """Sparse features and what each adds to the prior mean of a row that has it."""
+
+    members: Sparse  # for each feature, the rows that have it and how much
+    masses: Floats  # the sum of the squares of those amounts
+    groups: Indices  # each feature's row of `precisions`
+    precisions: Floats
+    y: Floats
+
+
+@kernel
+def draw_effects(effects: Effects, precision: Floats, relaxation: float, key: int, e: Floats, pair: Floats) -> None:
+    """Draw each y[j] in turn, keeping current the residuals e = x - centre, which have this precision in each lane.
+
+    `pair` is scratch space of two rows.
+    """
+    (starts, rows, amounts), masses, groups, own, y = effects
     lanes, rho, spread = y.shape[1], np.float32(relaxation), np.float32(np.sqrt(1 - relaxation**2))
     for j in range(len(y)):
-        span = range(np.uint64(starts[j]), np.uint64(starts[j + 1]))
-        mass = np.float32(0)
-        for entry in span:
-            mass += amounts[entry] * amounts[entry]
+        span, mass, group = range(np.uint64(starts[j]), np.uint64(starts[j + 1])), masses[j], np.uint32(groups[j])
         for c in range(0, lanes, WIDTH):
             pull = splat(0)
             for entry in span:
@@ -88,7 +110,7 @@ def _draw_effects(
             store(pair, 0, c, pull)
         _fill_normal(pair, key, j)
         for k in range(len(precision)):
-            variance = np.float32(1) / (own[k] + precision[k] * mass)
+            variance = np.float32(1) / (own[group, k] + precision[k] * mass)
             offset = y[j, k] - variance * precision[k] * (pair[0, k] + mass * y[j, k])
             pair[0, k] = offset + rho * offset - spread * np.sqrt(variance) * pair[1, k]
             y[j, k] -= pair[0, k]

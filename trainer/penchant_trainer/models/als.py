@@ -1,9 +1,6 @@
 """Alternating least squares."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import Field
 
 from penchant.domain.arrays import Floats, Sparse
@@ -33,24 +30,20 @@ class Als(Model):
     """Fit the ratings less their mean, over their deviation, so that the same lambdas suit any scale."""
 
     def fit(self, data: Dataset, run: Run) -> FactorScorer:
-        return self.fit_from(run.rng().normal(0, 0.1, (data.shape[1], self.rank)), data, run)
-
-    def fit_from(self, item_factors: NDArray[Any], data: Dataset, run: Run) -> FactorScorer:
-        """Fit from these item factors; the users are solved first."""
         standard = Standard.of(data.ratings.values) if self.standardize else Standard()
         by_user, by_item = both_ways(data.ratings, standard.values(data.ratings.values), data.shape)
-        q = item_factors.astype(np.float32)
-        p = np.zeros((data.shape[0], q.shape[1]), np.float32)
+        q = run.rng().normal(0, 0.1, (data.shape[1], self.rank)).astype(np.float32)
+        p = np.zeros((data.shape[0], self.rank), np.float32)
         for _ in run.steps(self.iterations):
             half_sweep(by_user, p, q, self.user_regularization, run)
             error = half_sweep(by_item, q, p, self.item_regularization, run)
             run.curve.append(standard.deviation * (error / len(data.ratings)) ** 0.5)
-        return FactorScorer(standard.mean, _filled(p, by_user), _filled(q, by_item) * standard.deviation)
+        return FactorScorer(standard.mean, filled(p, by_user), filled(q, by_item) * standard.deviation)
 
 
-def _filled(factors: Floats, ratings: Sparse) -> Floats:
+def filled(factors: Floats, ratings: Sparse) -> Floats:
     """Give the average row to the rows with no ratings, and to one more for the unknown."""
     rated = np.flatnonzero(np.diff(ratings.starts))
-    filled = np.tile(factors[rated].mean(axis=0), (len(factors) + 1, 1))
-    filled[rated] = factors[rated]
-    return filled
+    rows = np.tile(factors[rated].mean(axis=0), (len(factors) + 1, 1))
+    rows[rated] = factors[rated]
+    return rows

@@ -1,0 +1,93 @@
+"""One side's prior: x ~ Normal(centre, 1 / precision), where the centre is a sum of the effects of features."""
+
+import numpy as np
+
+from penchant.domain.arrays import Doubles, Floats, Indices, Sparse
+from penchant.linalg.sparse import row_numbers
+from penchant.linalg.vectors import aligned_zeros
+from penchant_trainer.kernels.sampling import Effects, Rows, draw_effects, stretch
+from penchant_trainer.sampler.evidence import Evidence
+
+# Every precision is Gamma(1, rate) a priori.
+RESIDUAL_RATE, RATED_RATE, TRAIT_RATE, DESCRIBED_RATE = 0.1, 0.02, 0.02, 0.005
+
+
+class Prior:
+    """Each group of features has its own precision in each lane, so the ratings decide how much it counts."""
+
+    def __init__(self, evidence: Evidence, rank: int, rng: np.random.Generator) -> None:
+        self._rng = rng
+        grade = np.append(np.sqrt(np.arange(1, rank + 1)), 1).astype(np.float32)  # later factors start narrower
+        self.precision = 8 * grade
+        self._rated = _effects(evidence.rated, np.zeros(len(evidence.rated.starts) - 1, np.int32), 60 * grade)
+        self._described = _effects(evidence.described, evidence.groups, 100 * grade)
+        traits, given = evidence.traits
+        # Rotated to be orthogonal, the traits have independent effects, and all are drawn at once.
+        masses, axes = np.linalg.eigh((traits.T @ traits).astype(np.float64))
+        self._traits, self._trait_masses = traits @ axes.astype(np.float32), masses.clip(0)[:, None]
+        self._given = given @ axes.astype(np.float32)
+        self._trait_effects, self._trait_precision = np.zeros((len(masses), rank + 1)), 10 * grade
+        self._residuals, self._pair = aligned_zeros(len(self._traits), rank + 2), aligned_zeros(2, rank + 2)
+
+    def draw(self, rows: Rows, relaxation: float) -> None:
+        """Draw the effects, then the precisions, given x. This moves the centres and leaves x alone."""
+        rng, size = self._rng, len(self.precision)
+        e = np.subtract(rows.x, rows.centre, out=self._residuals)
+        np.add(rows.implicit, e, out=rows.implicit)
+        self._draw_effects(self._rated, RATED_RATE, relaxation)
+        np.subtract(rows.implicit, e, out=rows.implicit)
+        if len(self._described.y):
+            self._draw_effects(self._described, DESCRIBED_RATE, relaxation)
+        self._draw_traits(relaxation)
+        np.subtract(rows.x, e, out=rows.centre)
+        self.precision[:] = _draw_precision(rng, RESIDUAL_RATE, e)[:size]
+
+    def rescale(self, rows: Rows, slopes: Doubles, curvatures: Doubles) -> None:
+        """Draw the precisions of the residuals and of the rated set again, this time with x moving along.
+
+        Where rows have few ratings, x mostly repeats its prior, and a precision drawn given x barely moves. Here a
+        deviation and all that it scales are stretched together, as the ratings ask: the likelihood proposes, lane by
+        lane, and the prior accepts.
+        """
+        rng, size = self._rng, len(self.precision)
+        curvatures = curvatures + 1e-12
+        ratios = rng.normal(1 - slopes / curvatures, curvatures**-0.5).clip(1e-9)
+        precisions = np.array([self.precision, self._rated.precisions[0]])
+        odds = np.array([[RESIDUAL_RATE], [RATED_RATE]]) * precisions * (1 - ratios**-2) - 3 * np.log(ratios)
+        ratios[odds < -rng.exponential(size=odds.shape)] = 1
+        self.precision[:], self._rated.precisions[0] = precisions / ratios**2
+        growth = aligned_zeros(2, size + 1)
+        growth[:, :size] = ratios - 1
+        stretch(rows, growth)
+        self._rated.y[:] *= 1 + growth[1]
+
+    def newcomer_effects(self) -> Floats:
+        """Return what each column adds to the centre of a row that has nothing else."""
+        return self._rated.y[:, : len(self.precision)] + self._given @ self._trait_effects.astype(np.float32)
+
+    def _draw_effects(self, effects: Effects, rate: float, relaxation: float) -> None:
+        draw_effects(effects, self.precision, relaxation, int(self._rng.integers(2**63)), self._residuals, self._pair)
+        bounds = effects.groups.searchsorted(np.arange(1, len(effects.precisions), dtype=np.int32))
+        for precision, y in zip(effects.precisions, np.split(effects.y, bounds), strict=True):
+            precision[:] = _draw_precision(self._rng, rate, y)[: len(precision)]
+
+    def _draw_traits(self, relaxation: float) -> None:
+        e, effects, size = self._residuals, self._trait_effects, len(self.precision)
+        variance = 1 / (self._trait_precision + self.precision * self._trait_masses)
+        offset = effects - variance * self.precision * ((self._traits.T @ e)[:, :size] + self._trait_masses * effects)
+        change = aligned_zeros(len(effects), size + 1)
+        change[:, :size] = self._rng.normal((1 + relaxation) * offset, np.sqrt(variance * (1 - relaxation**2)))
+        effects -= change[:, :size]
+        e += self._traits @ change
+        self._trait_precision[:] = _draw_precision(self._rng, TRAIT_RATE, effects)
+
+
+def _effects(members: Sparse, groups: Indices, precision: Floats) -> Effects:
+    masses = np.bincount(row_numbers(members), members.values**2, len(groups)).astype(np.float32)
+    precisions = np.tile(precision, (groups.max(initial=0) + 1, 1))
+    return Effects(members, masses, groups, precisions, aligned_zeros(len(groups), len(precision) + 1))
+
+
+def _draw_precision(rng: np.random.Generator, rate: float, draws: Floats | Doubles) -> Doubles:
+    """Draw each lane's precision, given rows of centred normal draws."""
+    return rng.gamma(1 + len(draws) / 2, 1 / (rate + np.einsum("ij,ij->j", draws, draws) / 2))
