@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
 
 from penchant.domain.arrays import Indices
 from penchant.domain.scale import Scale
@@ -36,11 +35,11 @@ def reasons(
     picks = np.maximum(shelves.priors(items) + parts.sum(axis=0), 0)
 
     is_rated = ratings != UNRATED
-    rated, wanted, (slope, lean, power) = shelves.tastes(own[is_rated]), shelves.tastes(items), ranker.liking
+    rated, wanted = shelves.tastes(own[is_rated]), shelves.tastes(items)
     surprises = (ratings[is_rated] - scale.liked) / tastes.unit - rated[:, BASE]
     taste_parts = (surprises[:, None] * rated) @ tastes.covariance(rated) @ wanted.T
-    logits, moved = slope * wanted @ people.tastes[row] + lean, taste_parts.sum(axis=0)
-    with_ratings, without = expit(logits.astype(float)) ** power, expit(logits - slope * moved) ** power
+    now, moved = wanted @ people.tastes[row], taste_parts.sum(axis=0)
+    with_ratings, without = ranker.liking(now), ranker.liking(now - moved)
     parts *= without
     parts[is_rated] += taste_parts * picks * (with_ratings - without) / np.where(moved == 0, 1, moved)
     parts[own[:, None] == items] = 0  # a seen item is no reason for itself

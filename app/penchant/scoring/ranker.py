@@ -1,12 +1,14 @@
 """How likely a user is to pick an item up at all."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from penchant.domain.arrays import Doubles, Floats, Frozen, Indices, Sparse
-from penchant.scoring.selection import add_head, add_rows
+from penchant.scoring.selection import TASTES, add_head, add_rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,6 +19,11 @@ class Head(Frozen):
     slots: Indices  # each item's place among the members, or -1
     levels: NDArray[np.int8]
     steps: Floats  # what one level is worth in each row
+
+    @classmethod
+    def of(cls, members: Indices, slots: Indices, links: Floats) -> Self:
+        steps = np.abs(links).max(axis=1, initial=1e-20) / 127
+        return cls(members, slots, np.rint(links / steps[:, None]).astype(np.int8), steps)
 
     def add(self, items: Indices, weights: Floats, out: Floats) -> None:
         add_head(self.levels, self.steps, self.slots, self.members, items, weights, out)
@@ -34,7 +41,7 @@ class Ranker(Frozen):
     """
 
     head: Head
-    neighbours: Sparse  # a row for each item
+    neighbours: Sparse  # a row for each item, less the links that the head holds
     favourites: Sparse  # a row for each feature of users
     penalty: Doubles  # of implicit ALS: V'V + lambda I
     confidence: float  # of implicit ALS: what a pick of strength 1 weighs beyond any other pair
@@ -42,7 +49,17 @@ class Ranker(Frozen):
     new_item: tuple[float, float]  # the prior and the gain of an item added after training
     usual_weight: float  # of a user's interactions with one item
     lukewarm: float
-    liking: tuple[float, float, float]  # slope, lean and power
+    slope: float
+    lean: float
+    power: float
+
+    def liking(self, tastes: NDArray[Any]) -> Doubles:
+        """Return like^power for these values of t_u . q_i."""
+        return np.exp(-self.power * np.logaddexp(0, -self.slope * tastes.astype(float) - self.lean))
+
+    @cached_property
+    def likings(self) -> Floats:
+        return self.liking(TASTES).astype(np.float32)
 
     def add_links(self, items: Indices, weights: Floats, out: Floats) -> None:
         self.head.add(items, weights, out)

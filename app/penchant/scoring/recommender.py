@@ -176,7 +176,7 @@ class Recommender(Frozen):
         items, scores = np.empty(length, np.int32), np.empty(length, np.float32)
         found = select(
             (self.shelves.trained.for_selection, self.shelves.added.for_selection),
-            self.ranker.liking,
+            self.ranker.likings,
             people.vectors,
             people.tastes,
             row,

@@ -10,6 +10,9 @@ from penchant.linalg.vectors import WIDTH, load, multiply, multiply_add, total
 LANES = 2 * WIDTH  # the length of every user's and item's vector and taste
 CLOSED = np.float32(-np.inf)  # as a link: the item may not be listed
 LEAST_SHARE = np.float32(0.05)  # of its prior, which an item keeps whatever speaks against it
+TASTES = np.linspace(-12, 12, 1025)  # values of t_u . q_i at which likings are tabled, as exp and pow are slow
+_LOWEST_TASTE, _PLACES_A_UNIT = TASTES[0], 1 / (TASTES[1] - TASTES[0])
+_BLOCK = 128
 _SLACK = np.float32(1.0001)  # keeps a bound above what it bounds, whatever the rounding
 
 
@@ -28,7 +31,7 @@ def add_rows(table: Sparse, rows: Indices, weights: Floats, out: Floats) -> None
 def add_head(
     levels: np.ndarray, steps: Floats, slots: Indices, members: Indices, items: Indices, weights: Floats, out: Floats
 ) -> None:
-    """The same for the dense table whose row for item j is steps[slots[j]] * levels[slots[j]], over `members`."""
+    """The same for the dense table of a `Head`."""
     rows, scales, count = np.zeros(len(items) + 3, np.uint32), np.zeros(len(items) + 3, np.float32), 0
     for k in range(len(items)):
         if items[k] < len(slots) and slots[items[k]] >= 0:
@@ -47,7 +50,7 @@ def add_head(
 @kernel
 def select(
     shelves: tuple[tuple[Floats, Floats, Floats], ...],
-    liking: tuple[float, float, float],
+    likings: Floats,
     vectors: Floats,
     tastes: Floats,
     row: int,
@@ -60,24 +63,41 @@ def select(
     """Fill `items` and `scores` with the best open items of the user in `row`, and return how many there are.
 
     The list is exact. An item is passed over only if it could not get in even with a vector parallel to the user's
-    and a certainty of being liked. `allowed` is empty if every item is.
+    and a certainty of being liked. `likings` is like^power at each of TASTES. `allowed` is empty if every item is.
     """
-    slope, lean, power = np.float32(liking[0]), np.float32(liking[1]), np.float32(liking[2])
-    heap, least, first = np.full(len(items), EMPTY), np.float32(0), 0
-    length = _SLACK * np.sqrt(_dot(vectors, row, vectors, row))
+    heap, hopefuls, picks = np.full(len(items), EMPTY), np.empty(_BLOCK, np.uint32), np.empty(_BLOCK, np.float32)
+    length, least, first = np.sqrt(_dot(vectors, row, vectors, row)), np.float32(0), 0
     for item in closed:
         links[item] = CLOSED
+    for item in range(len(allowed)):
+        links[item] = links[item] if allowed[item] else CLOSED
     for item_vectors, item_tastes, terms in shelves:
         priors, gains, reaches, own = terms[0], terms[1], terms[2], links[first:]
-        for k in range(len(priors)):
-            if max(own[k], np.float32(0)) + priors[k] + length * reaches[k] < least / _SLACK:
+        for start in range(0, len(priors), _BLOCK):
+            # Each stage keeps what is still hopeful without a branch, which would be unpredictable.
+            bar, count, block = least / _SLACK, 0, range(np.uint64(start), np.uint64(min(start + _BLOCK, len(priors))))
+            for k in block:
+                count += max(own[k], np.float32(0)) + priors[k] + length * reaches[k] >= bar
+            if count == 0:
                 continue
-            if own[k] == CLOSED or (len(allowed) and not allowed[first + k]):
-                continue
-            pick = max(own[k] + priors[k] + gains[k] * _dot(vectors, row, item_vectors, k), LEAST_SHARE * priors[k])
-            if pick >= least:
-                against = np.exp(-slope * _dot(tastes, row, item_tastes, k) - lean)
-                least = offer(heap, pick * (np.float32(1) + against) ** -power, first + k)
+            count = 0
+            for k in block:
+                hopefuls[np.uint64(count)] = k
+                count += (max(own[k], np.float32(0)) + priors[k] + length * reaches[k] >= bar) & (own[k] != CLOSED)
+            left = 0
+            for j in range(count):
+                k = hopefuls[j]
+                pick = own[k] + priors[k] + gains[k] * _dot(vectors, row, item_vectors, k)
+                hopefuls[np.uint64(left)], picks[np.uint64(left)] = k, max(pick, LEAST_SHARE * priors[k])
+                left += picks[np.uint64(left)] >= least
+            for j in range(left):
+                place = (_dot(tastes, row, item_tastes, hopefuls[j]) - _LOWEST_TASTE) * _PLACES_A_UNIT
+                place = min(max(place, 0), len(likings) - 1.001)
+                below = np.uint32(place)
+                picks[j] *= likings[below] + (place - below) * (likings[below + 1] - likings[below])
+            for j in range(left):
+                if picks[j] >= least:
+                    least = offer(heap, picks[j], first + hopefuls[j])
         first += len(priors)
     return drain(heap, items, scores)
 

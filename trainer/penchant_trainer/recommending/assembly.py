@@ -51,7 +51,7 @@ def fit_recommender(
     tuning, fitting = run.split(["tuning", "final fit"], [3, 1])
     with threadpool_limits(1, "blas"):
         choices, report = _rehearse(held_out, tuning)
-        parts, _ = _fit_parts(data, scorer, TrainingErrors.of(data, scorer), choices, fitting)
+        parts = _fit_parts(data, scorer, TrainingErrors.of(data, scorer), choices, fitting)
         return parts.assemble(choices.mix), report
 
 
@@ -62,11 +62,11 @@ def _rehearse(held_out: HeldOut, run: Run) -> tuple[_Choices, RankingReport | No
     choices = _Choices(unit, calibrate(errors, scorer, test, train.scale, unit, run), precisions_of())
     if len(wanted) == 0:
         return choices, None
-    parts, together = _fit_parts(train, scorer, errors, choices, fitting)
+    parts = _fit_parts(train, scorer, errors, choices, fitting)
     choices = choices._replace(precisions=tune_precisions(parts.image, test, train.scale.liked, run))
     count = np.clip(LIST_BUDGET // train.shape[1], FEWEST_USERS, MOST_USERS)
     wanted = wanted.take(np.isin(wanted.users, run.rng().permutation(np.unique(wanted.users))[:count]))
-    parts, choices = _search(parts, together, wanted, choices, searching)
+    parts, choices = _search(parts, wanted, choices, searching)
     return choices, measure_lists(parts.assemble(choices.mix), wanted, measuring)
 
 
@@ -81,29 +81,24 @@ def _hold_out_picks(held_out: HeldOut) -> tuple[Dataset, Events]:
     return train, wanted_items(train, Events(users, items, ratings).one_per_pair())
 
 
-def _fit_parts(
-    data: Dataset, scorer: Scorer, errors: TrainingErrors, choices: _Choices, run: Run
-) -> tuple[Parts, Cooccurrence]:
+def _fit_parts(data: Dataset, scorer: Scorer, errors: TrainingErrors, choices: _Choices, run: Run) -> Parts:
     picks = PickMatrix.of(data)
     together = Cooccurrence.of(picks, run)
-    parts = Parts(
+    return Parts(
         data,
         picks,
         scorer,
         fit_image(data, picks, scorer, choices.unit, choices.precisions, run),
         *errors.intervals(data.scale, choices.interval_weights),
-        together.head(choices.head_regularization),
-        together.neighbours,
+        together,
+        together.ease(choices.head_regularization),
         favourites(picks, data.user_features, run),
         choices.als,
         choices.als.fit(picks, run),
     )
-    return parts, together
 
 
-def _search(
-    parts: Parts, together: Cooccurrence, wanted: Events, choices: _Choices, run: Run
-) -> tuple[Parts, _Choices]:
+def _search(parts: Parts, wanted: Events, choices: _Choices, run: Run) -> tuple[Parts, _Choices]:
     """Try each setting in turn with its best mix, and keep those that lower the loss."""
     users = np.unique(wanted.users)
     contest = Contest.of(parts.assemble(choices.mix), users, wanted)
@@ -115,7 +110,7 @@ def _search(
     runs = iter(run.split([""] * (len(HEAD_REGULARIZATIONS) - 1 + len(affordable))))
     for regularization in HEAD_REGULARIZATIONS[1:]:
         next(runs).advance(0)
-        tried = replace(parts, head=together.head(regularization))
+        tried = replace(parts, ease=parts.together.ease(regularization))
         loss, its_mix = contest.best_mix(tried, its_links := contest.links(tried), mix)
         if loss < least:
             least, mix, parts, links = loss, its_mix, tried, its_links

@@ -24,6 +24,7 @@ SOFTNESS = 0.02  # of the corner in the quantile loss
 # The weights of the user's traits, the item's and the curve, where there is too little to learn them from.
 USUAL = np.array([0.6, 0.2, 0.02, 0.4, 0.15, 0.02, np.log(ndtri((1 + COVERAGE) / 2)) - 0.1, 0, 0])
 PULL = np.array([5, 5, 5, 5, 5, 5, 0.5, 2, 2])  # towards those
+LEAST = np.array([0.1, 0.05, 0, 0.1, 0.05, 0, -np.inf, -np.inf, -np.inf])  # erratic or little known is always wider
 
 
 class TrainingErrors(NamedTuple):
@@ -81,7 +82,7 @@ def calibrate(training: TrainingErrors, scorer: Scorer, test: Events, scale: Sca
         slope = (1 - COVERAGE - expit(beyond / SOFTNESS)) @ design
         return value + PULL @ (weights - usual) ** 2 / 2, stretch * (slope + PULL * (weights - usual))
 
-    bounds = [(0, None)] * 6 + [(None, None)] * 3  # no trait may narrow an interval
+    bounds = [(least, None) for least in LEAST / stretch]
     best = minimize(loss, usual / stretch, jac=True, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-7})
     return np.asarray(stretch * best.x)
 

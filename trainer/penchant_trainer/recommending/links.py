@@ -6,11 +6,10 @@ from typing import Self
 import numpy as np
 from scipy.linalg import inv
 
-from penchant.domain.arrays import Floats, Indices, Sparse
+from penchant.domain.arrays import Floats, Frozen, Indices, Sparse
 from penchant.domain.features import Features
 from penchant.linalg.sparse import group, row_numbers, transpose
 from penchant.scoring.history import NO_ITEMS
-from penchant.scoring.ranker import Head
 from penchant_trainer.kernels.cooccurrence import count_together
 from penchant_trainer.models.half_sweep import chunks
 from penchant_trainer.recommending.picks import PickMatrix
@@ -26,7 +25,7 @@ DROPOUT = 0.5  # the part of each item's penalty that grows with its popularity
 
 
 @dataclass(frozen=True, eq=False)
-class Cooccurrence:
+class Cooccurrence(Frozen):
     """G = X' W X, where X holds the strengths. W makes a user with n items weigh 1 / sqrt(n), and a pick 1 on average.
 
     neighbours[j, i] = G[j, i] / (users of j + DOUBT) / (users of i)^POPULARITY_POWER
@@ -50,15 +49,14 @@ class Cooccurrence:
         gram, damping = np.zeros((len(members),) * 2, np.float32), counts.clip(1) ** -POPULARITY_POWER
         return cls(members, slots, gram, _strongest(sources, by_user, NEIGHBOURS, damping, slots, gram, run))
 
-    def head(self, regularization: float) -> Head:
-        """Fit EASE: each member's picks as a ridge regression on those of all the others."""
+    def ease(self, regularization: float) -> Floats:
+        """Return the links among the members: each one's picks as a ridge regression on those of all the others."""
         system = self.gram.copy()
         np.fill_diagonal(system, (1 + DROPOUT) * system.diagonal() + regularization)
-        links = inv(system.T, overwrite_a=True, assume_a="pos") if len(system) else system
-        links = links / -links.diagonal()
+        inverse = inv(system.T, overwrite_a=True, assume_a="pos")
+        links = np.ascontiguousarray(inverse / -inverse.diagonal())
         np.fill_diagonal(links, 0)
-        steps = np.abs(links).max(axis=1, initial=1e-20) / 127
-        return Head(self.members, self.slots, np.rint(links / steps[:, None]).astype(np.int8), steps)
+        return links
 
 
 def favourites(picks: PickMatrix, features: Features, run: Run) -> Sparse:

@@ -9,13 +9,16 @@ from scipy.special import expit
 
 from penchant.domain.arrays import Doubles, Floats, Indices
 from penchant.domain.events import Events
+from penchant.linalg.sparse import group, row_numbers
+from penchant.scoring.ranker import Head
 from penchant.scoring.recommender import Recommender
 from penchant.scoring.selection import LEAST_SHARE, add_rows
 from penchant_trainer.recommending.parts import SLOPE, Mix, Parts
 from penchant_trainer.recommending.quality import hits, ideal_gains
 
-SHORTLIST = 100
+SHORTLIST = 50
 PULL = 1.0  # towards the default mix, in users
+NOVELTIES = (0.0, 0.5)  # past these, items that no shortlist shows could take over
 SHARPNESS = 2.0  # the usual t
 
 
@@ -41,18 +44,18 @@ class Contest:
     def links(self, parts: Parts) -> Floats:
         """Return the head's and the neighbours' sums over each user's liked items, and over their lukewarm ones."""
         sums, out = np.zeros((2, 2, *self.items.shape), np.float32), np.zeros(parts.picks.shape[1], np.float32)
-        # Read-only, as when serving, so that the kernels compile once.
-        ranker, people = (whole := parts.assemble(Mix(neighbours=1, lukewarm=1))).ranker, whole.people
-        for row, (user, items) in enumerate(zip(self.users.tolist(), self.items, strict=True)):
-            own, strengths = people.picked.row(user)
-            lukewarm = people.ratings_of(user) < np.float32(whole.scale.liked)
-            for kind, chosen in enumerate((~lukewarm, lukewarm)):
-                sources, weights = own[chosen], strengths[chosen]
-                sources.flags.writeable = weights.flags.writeable = False
+        head, picks = Head.of(parts.together.members, parts.together.slots, parts.ease), parts.picks
+        lukewarm = picks.ratings < np.float32(parts.data.scale.liked)
+        for kind, chosen in enumerate((~lukewarm, lukewarm)):
+            own = group(
+                row_numbers(picks.by_user)[chosen], *(part[chosen] for part in picks.by_user[1:]), picks.shape[0]
+            )
+            own.columns.flags.writeable = own.values.flags.writeable = False  # as served, so kernels compile once
+            for row, (user, items) in enumerate(zip(self.users.tolist(), self.items, strict=True)):
                 out[items] = 0
-                ranker.head.add(sources, weights, out)
+                head.add(*own.row(user), out)
                 sums[kind, 0, row], out[items] = out[items], 0
-                add_rows(ranker.neighbours, sources, weights, out)
+                add_rows(parts.together.neighbours, *own.row(user), out)
                 sums[kind, 1, row] = out[items]
         return sums
 
@@ -60,21 +63,22 @@ class Contest:
         """Return the least loss and its mix, where a user chooses among their shortlist in proportion to score^t."""
         users, items, prizes = self.users, self.items, self.prizes
         dots = np.einsum("uk,uck->uc", parts.vectors.users[users], parts.vectors.items[items])
-        in_head = parts.head.slots[items] >= 0
+        in_head = parts.together.slots[items] >= 0
         others = np.stack([dots * in_head, dots * ~in_head, parts.shares[items]])
         tastes = np.float32(SLOPE) * np.einsum("uk,uck->uc", parts.image.users[users], parts.image.items[items])
         absent, totals = np.where(items < 0, np.float32(-1e4), np.float32(0)), prizes.sum(axis=1, keepdims=True)
-        usual = _point(Mix())
+        rarities, usual = np.log(parts.rarities)[items], _point(Mix())
 
         def loss(point: Doubles) -> tuple[float, Doubles]:
-            weights, (lukewarm, power, sharpness) = np.split(np.exp(point[:-1]).astype(np.float32), [5])
+            weights, (lukewarm, power, sharpness) = np.split(np.exp(point[:-2]).astype(np.float32), [5])
+            lean, novelty = point[-2:].astype(np.float32)
             linked = links[0] + lukewarm * links[1]
             floor = LEAST_SHARE * weights[4] * others[2]
             picks = np.tensordot(weights[:2], linked, 1) + np.tensordot(weights[2:], others, 1)
             free, picks = picks > floor, np.maximum(picks, floor)
-            likes = expit(tastes + np.float32(point[-1])) + np.float32(1e-20)
+            likes = expit(tastes + lean) + np.float32(1e-20)
             log_likes = np.log(likes)
-            scores = sharpness * (np.log(picks) + power * log_likes)
+            scores = sharpness * (np.log(picks) + power * log_likes + novelty * rarities)
             scores -= (scores + absent).max(axis=1, keepdims=True)
             chances = np.exp(scores + absent)
             sums = chances.sum(axis=1, keepdims=True)
@@ -88,17 +92,18 @@ class Contest:
                 sharpness * power * np.vdot(by_score, log_likes),
                 np.vdot(by_score, scores),
                 sharpness * power * np.vdot(by_score, 1 - likes),
+                sharpness * np.vdot(by_score, rarities),
             ]
             value = (prizes * (np.log(sums) - scores)).sum(dtype=float)
             return value + PULL * np.square(point - usual).sum() / 2, slope + PULL * (point - usual)
 
-        bounds = [(centre - 6, centre + 6) for centre in usual]
+        bounds = [(centre - 6, centre + 6) for centre in usual[:-1]] + [NOVELTIES]
         best = minimize(
             loss, _point(start), jac=True, method="L-BFGS-B", bounds=bounds, options={"maxfun": 40, "ftol": 1e-6}
         )
-        return best.fun, Mix(*np.exp(best.x[:-2]).tolist(), lean=float(best.x[-1]))
+        return best.fun, Mix(*np.exp(best.x[:-3]).tolist(), *best.x[-2:].tolist())
 
 
 def _point(mix: Mix) -> Doubles:
-    """The logarithms of the weights and of t, then the lean."""
-    return np.append(np.log([*mix[:-1], SHARPNESS]), mix.lean)
+    """The logarithms of the weights and of t, then the lean and the novelty."""
+    return np.append(np.log([*mix[:-2], SHARPNESS]), mix[-2:])

@@ -1,12 +1,13 @@
 """The fitted parts of a recommender, and putting them together."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from penchant.domain.arrays import Floats, Sparse
 from penchant.domain.dataset import Dataset
+from penchant.linalg.sparse import group, row_numbers
 from penchant.scoring.intervals import Intervals
 from penchant.scoring.ranker import Head, Ranker
 from penchant.scoring.recommender import Recommender
@@ -15,6 +16,7 @@ from penchant.scoring.selection import LANES
 from penchant.scoring.tables import People, Shelf, Shelves, sets
 from penchant_trainer.recommending.image import Image
 from penchant_trainer.recommending.implicit_als import Vectors, fit_implicit_als
+from penchant_trainer.recommending.links import Cooccurrence
 from penchant_trainer.recommending.picks import PickMatrix
 from penchant_trainer.recommending.regression import effects
 from penchant_trainer.run import Run
@@ -24,6 +26,7 @@ RANK = LANES - 1  # the most that each user is solved exactly for, as a changed 
 SWEEPS = 6
 SLOPE = 1.7  # makes the sigmoid a normal distribution whose deviation is the scorer's typical error
 FEATURE_RIDGE = 1.0
+RARE = 10  # users: items with far fewer are all equally rare
 FAVOURITE_WEIGHT = 3.0  # of what the users with the same features pick, against what everyone does
 
 
@@ -38,6 +41,7 @@ class Mix(NamedTuple):
     lukewarm: float = 0.7
     power: float = 0.5
     lean: float = 0.3
+    novelty: float = 0.1  # the power of its `rarity` that multiplies an item's score
 
 
 class AlsSetting(NamedTuple):
@@ -61,8 +65,8 @@ class Parts:
     image: Image
     intervals: Intervals
     user_spreads: Floats
-    head: Head
-    neighbours: Sparse
+    together: Cooccurrence
+    ease: Floats
     favourites: Sparse
     als: AlsSetting
     vectors: Vectors
@@ -72,24 +76,30 @@ class Parts:
         """The share of users who pick each item, which is never quite zero."""
         return ((self.picks.item_counts + 0.5) / (np.count_nonzero(self.picks.user_counts) + 1)).astype(np.float32)
 
+    @property
+    def rarities(self) -> Floats:
+        counts = self.picks.item_counts + np.float32(RARE)
+        return (counts.max(initial=RARE) / counts).astype(np.float32)
+
     def assemble(self, mix: Mix) -> Recommender:
         data, picks = self.data, self.picks
         vectors, by_feature = self._with_unpicked_items()
-        priors = np.float32(mix.popularity) * self.shares
-        gains = np.where(self.head.slots >= 0, np.float32(mix.head_vectors), np.float32(mix.tail_vectors))
-        usual_prior = float(np.median(priors[picks.item_counts > 0])) if len(picks) else mix.popularity / 2
+        boosts, picked = self.rarities**mix.novelty, picks.item_counts > 0
+        priors = mix.popularity * self.shares * boosts
+        gains = np.where(self.together.slots >= 0, mix.head_vectors * boosts, mix.tail_vectors * boosts)
         features_each = max(len(data.user_features.rows.columns) / max(data.shape[0], 1), 1)
         ranker = Ranker(
-            head=replace(self.head, steps=np.float32(mix.head) * self.head.steps),
-            neighbours=_scaled(self.neighbours, mix.neighbours),
-            favourites=_scaled(self.favourites, FAVOURITE_WEIGHT * mix.popularity / features_each),
+            *self._links(mix, boosts),
+            favourites=_scaled(self.favourites, FAVOURITE_WEIGHT * mix.popularity / features_each * boosts),
             penalty=self.vectors.penalty,
             confidence=self.als.confidence,
             by_feature=by_feature,
-            new_item=(usual_prior, max(mix.head_vectors, mix.tail_vectors)),
+            new_item=(_median(priors[picked]), _median(gains[picked])),
             usual_weight=picks.usual_weight,
             lukewarm=mix.lukewarm,
-            liking=(SLOPE, mix.lean, mix.power),
+            slope=SLOPE,
+            lean=mix.lean,
+            power=mix.power,
         )
         weights = picks.by_user.values * ranker.warmth(picks.ratings, data.scale.liked)
         people = People(
@@ -116,21 +126,34 @@ class Parts:
             Shelves(trained, none),
         )
 
+    def _links(self, mix: Mix, boosts: Floats) -> tuple[Head, Sparse]:
+        """Weigh the links, and move the neighbours' into the head where it has a cell for them, which costs less."""
+        members, slots = self.together.members, self.together.slots
+        rows, (_, columns, values) = row_numbers(self.together.neighbours), self.together.neighbours
+        dense, values = self.ease * (mix.head * boosts[members]), values * mix.neighbours * boosts[columns]
+        inside = (slots[rows] >= 0) & (slots[columns] >= 0)
+        dense[slots[rows[inside]], slots[columns[inside]]] += values[inside]
+        return Head.of(members, slots, dense), group(rows[~inside], columns[~inside], values[~inside], len(slots))
+
     def _with_unpicked_items(self) -> tuple[Floats, Floats]:
         """Return the items' vectors, with those that nobody has picked made from their features, and the recipe."""
         vectors, picked = self.vectors.items.copy(), self.picks.item_counts > 0
         features = attribute_sets(self.data.item_features)
         lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
-        usual = np.median(lengths[picked]) if picked.any() else np.float32(0)
-        evened = vectors * (usual / lengths.clip(1e-12))  # so that a few hits do not speak for their whole genre
+        # At one length, so that a few hits do not speak for their whole genre.
+        evened = vectors * (_median(lengths[picked]) / lengths.clip(1e-12))
         mean = evened.sum(axis=0) / np.float32(max(picked.sum(), 1))
         by_feature = effects(features, evened - mean, picked, FEATURE_RIDGE)
         vectors[~picked] = mean + features[~picked] @ by_feature
         return vectors, np.vstack([by_feature, mean])
 
 
-def _scaled(table: Sparse, weight: float) -> Sparse:
-    return table._replace(values=np.float32(weight) * table.values)
+def _median(values: Floats) -> float:
+    return float(np.median(values)) if len(values) else 0.0
+
+
+def _scaled(table: Sparse, by_column: Floats) -> Sparse:
+    return table._replace(values=by_column[table.columns] * table.values)
 
 
 def _with_empty_row(table: Sparse) -> Sparse:

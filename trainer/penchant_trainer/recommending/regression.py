@@ -13,6 +13,8 @@ def effects(sets: csr_array, targets: Floats, weights: np.ndarray, ridge: float)
 
     Every column takes its own preconditioned conjugate-gradient steps, in one pass over the sets.
     """
+    if sets.nnz == 0:
+        return np.zeros((sets.shape[1], targets.shape[1]), np.float32)
     weight = weights.astype(np.float32)[:, None]
     diagonal = sets.power(2).T @ weight + np.float32(ridge)
     residual = sets.T @ (weight * targets)
