@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from penchant.domain.arrays import Doubles, Floats, Frozen
 from penchant.domain.scale import Scale
 
-COVERAGE = 0.9
 PRIOR_RATINGS = 6  # of typical error, which steady the errors of a user or item that has few
+LITTLE_KNOWN = 15  # ratings, with which a user or item is halfway to well known
 
 Number = TypeVar("Number", float, Doubles)
 
@@ -47,4 +47,4 @@ def traits(squares: NDArray[Any], counts: NDArray[Any]) -> Doubles:
     The columns say how erratic each is, how little known, and whether it is unknown.
     """
     erratic = np.log((squares + PRIOR_RATINGS) / (counts + PRIOR_RATINGS)) / 2
-    return np.column_stack([erratic, PRIOR_RATINGS / (counts + PRIOR_RATINGS), counts == 0])
+    return np.column_stack([erratic, LITTLE_KNOWN / (counts + LITTLE_KNOWN), counts == 0])

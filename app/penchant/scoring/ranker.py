@@ -8,7 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from penchant.domain.arrays import Doubles, Floats, Frozen, Indices, Sparse
+from penchant.linalg.sparse import row_numbers
 from penchant.scoring.selection import TASTES, add_head, add_rows
+from penchant.scoring.tables import take_rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,11 +85,8 @@ class Ranker(Frozen):
         levels = self.head.levels[np.ix_(sources, targets)] * np.outer(sources >= 0, targets >= 0)
         parts[np.ix_(rows, columns)] = levels * self.head.steps[sources, None]
 
-        starts = self.neighbours.starts[own[rows]]
-        lengths = self.neighbours.starts[own[rows] + 1] - starts
-        entries = np.arange(lengths.sum()) + np.repeat(starts - lengths.cumsum() + lengths, lengths)
-        wanted = np.isin(self.neighbours.columns[entries], items)
-        order = np.argsort(items)
-        places = order[np.searchsorted(items, self.neighbours.columns[entries[wanted]], sorter=order)]
-        parts[np.repeat(rows, lengths)[wanted], places] += self.neighbours.values[entries[wanted]]
+        links, order = take_rows(self.neighbours, own[rows]), np.argsort(items)
+        wanted = np.isin(links.columns, items)
+        places = order[np.searchsorted(items, links.columns[wanted], sorter=order)]
+        parts[rows[row_numbers(links)[wanted]], places] += links.values[wanted]
         return parts

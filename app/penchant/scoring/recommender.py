@@ -22,7 +22,7 @@ from penchant.scoring.scorer import Scorer
 from penchant.scoring.selection import CLOSED, LANES, add_rows, select
 from penchant.scoring.similarity import similarities
 from penchant.scoring.tables import People, Shelf, Shelves, set_sum, sets
-from penchant.scoring.tastes import Tastes
+from penchant.scoring.tastes import FACTORS, Tastes
 
 _EVERYTHING: Mask = np.empty(0, bool)
 
@@ -68,10 +68,21 @@ class Recommender(Frozen):
     def item_count(self) -> int:
         return self._trained_count + len(self.shelves.added)
 
-    def with_items(self, attributes: Sequence[Described]) -> Self:
+    @property
+    def popularity(self) -> Indices:
+        """How many users had rated or interacted with each item of training."""
+        return self.shelves.trained.counts
+
+    @property
+    def item_factors(self) -> Floats:
+        """The taste factors of the items of training, without their biases."""
+        return self.shelves.trained.tastes[:, :FACTORS]
+
+    def with_items(self, attributes: Sequence[Described], numbers: Sequence[int] | None = None) -> Self:
         """Return a recommender that also has these items, after those that it has. Profiles stay valid.
 
-        Each is taken for a typical item with its attributes.
+        Each is taken for a typical item with its attributes. `numbers` may name items that were added before, to
+        describe them anew, among the next free numbers in order.
         """
         features = [self.item_features.encode(each) for each in attributes]
         vectors, tastes = np.empty((2, len(features), LANES), np.float32)
@@ -80,7 +91,9 @@ class Recommender(Frozen):
             tastes[row] = self.tastes.unknown_item + set_sum(self.tastes.by_item_feature, own)
         priors, gains = (np.full(len(features), term, np.float32) for term in self.ranker.new_item)
         shelf = Shelf(np.zeros(len(features), np.int32), sets(features), vectors, tastes, priors, gains)
-        return replace(self, shelves=replace(self.shelves, added=self.shelves.added + shelf))
+        given = range(self.item_count, self.item_count + len(shelf)) if numbers is None else numbers
+        added = self.shelves.added.updated(np.array(given, np.int32) - self._trained_count, shelf)
+        return replace(self, shelves=replace(self.shelves, added=added))
 
     def knows_item(self, item: int) -> bool:
         """Tell whether training saw a rating of the item or an interaction with it."""

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from penchant.domain.arrays import Floats, Frozen, Indices, Sparse
 from penchant.scoring.history import NO_ITEMS
@@ -40,18 +41,21 @@ class Shelf(Frozen):
     def __len__(self) -> int:
         return len(self.counts)
 
-    def __add__(self, other: Self) -> Self:
-        starts, columns, values = self.features
+    def updated(self, rows: Indices, other: Self) -> Self:
+        """Return this shelf with the other's items in these rows: its own, or the next free ones in order."""
+        order = np.arange(max(len(self), rows.max(initial=-1) + 1))
+        order[rows] = len(self) + np.arange(len(rows))
+        (starts, columns, values), more = self.features, other.features
         features = Sparse(
-            np.append(starts, starts[-1] + other.features.starts[1:]),
-            np.append(columns, other.features.columns),
-            np.append(values, other.features.values),
+            np.append(starts, starts[-1] + more.starts[1:]),
+            np.append(columns, more.columns),
+            np.append(values, more.values),
         )
         joined = {
-            name: np.concatenate([getattr(self, name), getattr(other, name)])
+            name: np.concatenate([getattr(self, name), getattr(other, name)])[order]
             for name in ("counts", "vectors", "tastes", "priors", "gains")
         }
-        return type(self)(features=features, **joined)
+        return type(self)(features=take_rows(features, order), **joined)
 
     @cached_property
     def lengths(self) -> Floats:
@@ -95,6 +99,13 @@ def sets(members: Sequence[Indices]) -> Sparse:
     """Return a row for each set, with 1 for each member."""
     columns = np.concatenate([NO_ITEMS, *members])
     return Sparse(np.cumsum([0, *map(len, members)]), columns, np.ones(len(columns), np.float32))
+
+
+def take_rows(table: Sparse, rows: NDArray[Any]) -> Sparse:
+    lengths = table.starts[rows + 1] - table.starts[rows]
+    starts = np.append(0, lengths.cumsum())
+    entries = np.arange(starts[-1]) + np.repeat(table.starts[rows] - starts[:-1], lengths)
+    return Sparse(starts, table.columns[entries], table.values[entries])
 
 
 def set_sum(effects: Floats, members: Indices) -> Floats:

@@ -11,11 +11,12 @@ from penchant.domain.arrays import Doubles, Floats
 from penchant.domain.dataset import Dataset
 from penchant.domain.events import Events
 from penchant.domain.scale import Scale
-from penchant.scoring.intervals import COVERAGE, Intervals, place, traits
+from penchant.scoring.intervals import Intervals, place, traits
 from penchant.scoring.scorer import Scorer
 from penchant_trainer.metrics import predictions, root_mean_square
 from penchant_trainer.run import Run
 
+COVERAGE = 0.905  # a little over 90%, as the ratings to come are harder to predict than held-out ones
 MOST_ROWS = 60_000
 STRANGERS = 1000  # held-out ratings that are predicted again as by an unknown user, and again as of an unknown item
 DOUBT = 5  # held-out ratings that are taken to miss by a quarter of the scale
@@ -24,7 +25,7 @@ SOFTNESS = 0.02  # of the corner in the quantile loss
 # The weights of the user's traits, the item's and the curve, where there is too little to learn them from.
 USUAL = np.array([0.6, 0.2, 0.02, 0.4, 0.15, 0.02, np.log(ndtri((1 + COVERAGE) / 2)) - 0.1, 0, 0])
 PULL = np.array([5, 5, 5, 5, 5, 5, 0.5, 2, 2])  # towards those
-LEAST = np.array([0.1, 0.05, 0, 0.1, 0.05, 0, -np.inf, -np.inf, -np.inf])  # erratic or little known is always wider
+LEAST = np.array([0.1, 0.1, 0, 0.1, 0.1, 0, -np.inf, -np.inf, -np.inf])  # erratic or little known is always wider
 
 
 class TrainingErrors(NamedTuple):
@@ -65,7 +66,7 @@ def calibrate(training: TrainingErrors, scorer: Scorer, test: Events, scale: Sca
     the ratings lie within the scale too.
     """
     test = test.take(run.rng().permutation(len(test))[:MOST_ROWS])
-    strangers = min(STRANGERS, len(test) // 10)
+    strangers = min(STRANGERS, len(test) // 4)
     rows = test.take(np.concatenate([np.arange(len(test)), np.arange(2 * strangers)]))
     rows.users[len(test) : len(test) + strangers] = rows.items[len(test) + strangers :] = -1
     errors = _errors(scorer, rows, scale)

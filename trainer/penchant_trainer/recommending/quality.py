@@ -33,7 +33,7 @@ def wanted_items(train: Dataset, test: Events) -> Events:
 def measure_lists(recommender: Recommender, wanted: Events, run: Run) -> RankingReport:
     """Measure these users' lists, beside the most popular items that they have not seen."""
     users = np.unique(wanted.users)
-    popular = np.argsort(-recommender.shelves.trained.counts, kind="stable")
+    popular = np.argsort(-recommender.popularity, kind="stable")
     ours, theirs = np.full((2, len(users), LENGTH), -1, np.int32)
     for row in run.steps(len(users)):
         found = recommender.top(recommender.trained_profile(users[row]), LENGTH).items
