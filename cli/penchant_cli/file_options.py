@@ -1,6 +1,5 @@
 """The options of every command that reads a user's file."""
 
-import codecs
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
@@ -45,7 +44,7 @@ def _encoding(name: str) -> str:
         "".encode(name)
     except LookupError:
         raise ValueError(f"{name!r} is not a known encoding") from None
-    return codecs.lookup(name).name.replace("-", "_")
+    return name
 
 
 _OPTIONS = {

@@ -63,6 +63,7 @@ def _import_events(
     store: "Store", path: Path, kind: str, reading: "ReadOptions", dry_run: bool, stages: "tuple[Progress, Progress]"
 ) -> "tuple[Summary, dict[str, Any]]":
     from penchant.files.events import read_interactions, read_ratings
+    from penchant.files.times import span
 
     while_reading, while_storing = stages
     if kind == "ratings":
@@ -75,7 +76,7 @@ def _import_events(
         counts = store.imports.interactions(file.table, while_storing, dry_run)
     sizes = {"users": len(file.table.user_ids), "items": len(file.table.item_ids)}
     scale = {"scale": [file.scale.low, file.scale.high]} if kind == "ratings" else {}
-    return file.summary, counts._asdict() | sizes | scale
+    return file.summary, counts._asdict() | sizes | scale | {"times": span(file.table.events.times)}
 
 
 def _import_descriptions(
@@ -106,6 +107,7 @@ def _report(kind: str, summary: "Summary", figures: dict[str, Any], dry_run: boo
         "Unchanged": f"{figures['unchanged']:,}" if figures["unchanged"] else "",
         "Repeated": f"{repeated:,} within the file" if repeated else "",
         **{side.title(): f"{figures[side]:,}" for side in ("users", "items") if side in figures},
+        "Times": " to ".join(figures.get("times", [])),
         "Scale": "{:g} to {:g}".format(*figures["scale"]) if "scale" in figures else "",
     }
     ending = ["This was a dry run: nothing was stored."] if dry_run else []

@@ -8,10 +8,10 @@ from typing import Any
 
 from penchant.domain.errors import InputError
 from penchant.domain.records import AttributeValue
-from penchant.files.documents import spell
 from penchant.files.numbers import NO_VALUE, is_number, read_numbers
 from penchant.files.options import ReadOptions
 from penchant.files.summary import quoted
+from penchant.files.typed import spell
 
 DATABASE_NULL = "\\N"
 _CODE = re.compile(r"[-+]?0\d|\+|\d{16,}$")  # digits that a number would not keep, as in a postcode or a phone number
@@ -27,7 +27,9 @@ def read_column(texts: Sequence[str], options: ReadOptions) -> tuple[str, dict[s
             return "number", dict(zip(filled, numbers, strict=True))
     if any(map(reads_as_list, texts)):
         return "list", {text: read_list(text) for text in texts}
-    return "text", {text: text for text in texts}
+    others = [text for text in filled if not reads_as_number(text)]
+    cause = f", because of {quoted(others[0])}" if 0 < 2 * len(others) < len(filled) else ""
+    return "text" + cause, {text: text for text in texts}
 
 
 def reads_as_number(text: str) -> bool:

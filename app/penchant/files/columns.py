@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,8 @@ from penchant.files.options import ReadOptions
 from penchant.files.rows import Cells, distinct, equal_to, pick, sizes
 from penchant.files.summary import EXAMPLES, quoted
 from penchant.files.times import cast_times, read_time
+
+_UNSEEN = -2
 
 
 def id_problem(role: str, text: str) -> str | None:
@@ -75,13 +78,14 @@ class IdColumn(Column):
 
     def _read(self, cells: Cells, lines: Indices) -> tuple[Indices, Mask]:
         texts, codes = distinct(cells)
-        known = self._by_cell
-        known.update({text: self._number(text) for text in texts if text not in known})
-        numbers = np.fromiter(map(known.__getitem__, texts), np.int32, len(texts))[codes]
+        numbers = np.fromiter(map(self._by_cell.get, texts, repeat(_UNSEEN)), np.int32, len(texts))
+        for new in np.flatnonzero(numbers == _UNSEEN).tolist():
+            numbers[new] = self._by_cell[texts[new]] = self._number(texts[new])
+        numbers = numbers[codes]
         return numbers, numbers < 0
 
     def _number(self, cell: str) -> int:
-        name = self._text(cell)
+        name = self._text(cell) if cell.startswith("'") else cell
         if id_problem(self.role, name):
             return -1
         number = self._respelled.setdefault(name, len(self.ids)) if name[0] in "'=+@-" else len(self.ids)

@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple, TextIO
 
 import numpy as np
@@ -16,10 +17,16 @@ from penchant.files.names import is_known
 from penchant.files.rows import Rows, Sheet, cells_of
 
 BLOCK = 1 << 21  # characters
+SAMPLE = 1 << 16  # characters
 SAMPLE_LINES = 200
 DELIMITERS = {"::": "'::'", "\t": "tabs", ";": "semicolons", ",": "commas", "|": "'|'", " ": "spaces"}
-MAX_REREADS = 20  # times a block, in search of the ends of quotes
+MAX_REREAD = 2_000_000  # lines in a block, in search of the ends of quotes
 _BACKSLASHED = re.compile(r'\\(["\\])')
+
+
+class _Strict(csv.excel):
+    skipinitialspace = True
+    strict = True
 
 
 class _Records(NamedTuple):
@@ -33,7 +40,7 @@ class _Records(NamedTuple):
 
 def read_delimited(text: TextIO, delimiter: str | None, least_width: int) -> Sheet:
     if delimiter is None:
-        delimiter = _choose_delimiter(_next_block(text, 1).lstrip("\ufeff\r\n"), least_width)
+        delimiter = _choose_delimiter(_next_block(text, SAMPLE, 1).lstrip("\ufeff\r\n"), least_width)
         text.seek(0)
     form = f"text separated by {DELIMITERS.get(delimiter, repr(delimiter))}"
     return Sheet(_blocks(text, delimiter), form, guarded=True)
@@ -41,14 +48,15 @@ def read_delimited(text: TextIO, delimiter: str | None, least_width: int) -> She
 
 def _choose_delimiter(block: str, least_width: int) -> str:
     """Return the delimiter that cuts the most lines to one width, unless only another shows a header."""
-    sample = "".join(io.StringIO(block, newline="").readlines(1 << 16)[:SAMPLE_LINES])
+    sample = "".join(io.StringIO(block, newline="").readlines()[:SAMPLE_LINES])
     tables = {}
-    for delimiter in DELIMITERS:
-        rows = [cells for _, cells in _parse(sample, delimiter, 1, final=True).rows if len(cells) > 1]
-        # Titles hold spaces, so a file that may have a single column is never taken to be cut by them.
-        if rows and (delimiter != " " or least_width > 1):
-            [(width, count)] = Counter(map(len, rows)).most_common(1)
-            tables[delimiter] = count, width, max(sum(map(is_known, cells)) for cells in rows[:20])
+    # Titles hold spaces, so a file that may have a single column is never taken to be cut by them.
+    for delimiter in [each for each in DELIMITERS if each in sample and (each != " " or least_width > 1)]:
+        with suppress(InputError):  # under the wrong delimiter, a whole line may be one cell
+            records, _ = _parse_either(sample, delimiter, 1, final=True)
+            if rows := [cells for _, cells in records.rows if len(cells) > 1]:
+                [(width, count)] = Counter(map(len, rows)).most_common(1)
+                tables[delimiter] = count, width, max(sum(map(is_known, cells[:100])) for cells in rows[:20])
 
     def merit(delimiter: str) -> tuple[int, ...]:
         count, width, names = tables[delimiter]
@@ -61,18 +69,17 @@ def _choose_delimiter(block: str, least_width: int) -> str:
 
 def _blocks(text: TextIO, delimiter: str) -> Iterator[Rows]:
     line, rest, backslashed = 1, "", False
-    while (fresh := _next_block(text, line, rest)) or rest:
+    while (fresh := _next_block(text, BLOCK, line, rest)) or rest:
         # Files that were joined have a byte-order mark in the middle too.
         block = fresh.removeprefix("\ufeff").replace("\n\ufeff", "\n")
         if not rest and not _has_quotes(block, delimiter) and not (backslashed and "\\" in block):
             rows = _split(block, delimiter, line)
             line += len(rows)
         else:
-            records = _parse(rest + (_doubled(block) if backslashed else block), delimiter, line, final=not fresh)
-            if not backslashed and '\\"' in rest + block:
-                other = _parse(_doubled(rest + block), delimiter, line, final=not fresh)
-                if backslashed := other.faults() < records.faults():
-                    records = other
+            if backslashed:
+                records = _parse(rest + _doubled(block), delimiter, line, final=not fresh)
+            else:
+                records, backslashed = _parse_either(rest + block, delimiter, line, final=not fresh)
             rows, rest = Rows.of_lists(records.rows), records.rest
             if len(rest) > limits.MAX_LINE:
                 raise limits.line_too_long(line + records.lines)
@@ -80,9 +87,9 @@ def _blocks(text: TextIO, delimiter: str) -> Iterator[Rows]:
         yield rows
 
 
-def _next_block(text: TextIO, line: int, before: str = "") -> str:
+def _next_block(text: TextIO, size: int, line: int, before: str = "") -> str:
     """Read up to a line end."""
-    block = text.read(BLOCK)
+    block = text.read(size)
     start = max(block.rfind("\n"), block.rfind("\r")) + 1
     block += text.readline(limits.MAX_LINE + 2)
     if len(block[start:].rstrip("\r\n")) > limits.MAX_LINE:
@@ -106,6 +113,16 @@ def _split(block: str, delimiter: str, line: int) -> Rows:
     return Rows.of(cut.values, np.diff(np.from_dlpack(cut.offsets)), np.arange(line, line + len(lines)))
 
 
+def _parse_either(block: str, delimiter: str, line: int, *, final: bool) -> tuple[_Records, bool]:
+    """Parse standard CSV, unless backslash escapes break fewer rows. Return whether they do."""
+    standard = _parse(block, delimiter, line, final=final)
+    if '\\"' in block and standard.faults():
+        backslashed = _parse(_doubled(block), delimiter, line, final=final)
+        if backslashed.faults() < standard.faults():
+            return backslashed, True
+    return standard, False
+
+
 def _parse(block: str, delimiter: str, line: int, *, final: bool) -> _Records:
     """Parse quoted text. After a broken row, start again on its second line."""
     lines = io.StringIO(block, newline="").readlines()
@@ -115,7 +132,7 @@ def _parse(block: str, delimiter: str, line: int, *, final: bool) -> _Records:
     done = reread = 0
     while done < len(lines):
         start = done
-        reader = _reader(map(lines.__getitem__, range(start, len(lines))), delimiter)
+        reader = csv.reader(map(lines.__getitem__, range(start, len(lines))), _Strict, delimiter=delimiter)
         try:
             for cells in reader:
                 rows.append((line + done, cells or [""]))
@@ -126,7 +143,7 @@ def _parse(block: str, delimiter: str, line: int, *, final: bool) -> _Records:
             if "field limit" in str(error) and start + reader.line_num == done + 1:
                 raise limits.cell_too_long(f"line {line + done}") from None
             reread += start + reader.line_num - done
-            if reread > MAX_REREADS * max(len(lines), SAMPLE_LINES**2):
+            if reread > MAX_REREAD:
                 raise InputError(f"line {line + done}: a quote is never closed, as on many other lines") from None
             rows.append((line + done, _parse_padded(lines[done], delimiter)))
             done += 1
@@ -135,14 +152,11 @@ def _parse(block: str, delimiter: str, line: int, *, final: bool) -> _Records:
 
 def _parse_padded(line: str, delimiter: str) -> list[str]:
     """Return the cells of a line whose only fault is spaces after a closing quote, or else none."""
+    tight = re.sub(rf'" +(?={re.escape(delimiter)}|[\r\n]|$)', '"', line)
     try:
-        return next(_reader(iter([re.sub(rf'" +(?={re.escape(delimiter)}|[\r\n]|$)', '"', line)]), delimiter))
+        return next(csv.reader([tight], _Strict, delimiter=delimiter))
     except csv.Error:
         return []
-
-
-def _reader(lines: Iterator[str], delimiter: str) -> "csv.Reader":
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
 
 
 def _doubled(block: str) -> str:

@@ -1,5 +1,6 @@
 """Files of items or of users."""
 
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -11,9 +12,10 @@ from penchant.domain.records import Description
 from penchant.files.attributes import read_column, read_object
 from penchant.files.columns import id_problem
 from penchant.files.layout import Columns
-from penchant.files.names import ITEMS, USERS, is_flag
+from penchant.files.names import ITEMS, USERS, is_flag, is_total
 from penchant.files.numbers import AmbiguousError
 from penchant.files.options import Progress, ReadOptions
+from penchant.files.plausibility import remark_on_ids
 from penchant.files.rows import distinct
 from penchant.files.sheet import open_sheet
 from penchant.files.summary import Summary, quoted
@@ -49,10 +51,13 @@ class _Reader:
     def __init__(self, table: FileTable, layout: Columns, options: ReadOptions) -> None:
         self._summary, self._roles, self._id_role = table.summary, layout.roles, table.kind.required[0]
         self._lines: list[int] = []
-        self._texts: dict[int, list[str]] = {n: [] for n in (*layout.roles.values(), *dict(layout.attributes).values())}
-        names = [name for name, _ in layout.attributes]
-        for name in {name for name in names if names.count(name) > 1 or name.partition("=")[0] in {*names} - {name}}:
-            raise InputError(f"two columns give the attribute {quoted(name)}; skip one with --columns")
+        self._texts: dict[int, list[str]] = {
+            n: [] for n in (*layout.roles.values(), *(n for _, n in layout.attributes))
+        }
+        names = Counter(name for name, _ in layout.attributes)
+        for name, count in names.items():
+            if count > 1 or (is_flag(name) and name.partition("=")[0] in names):
+                raise InputError(f"two columns give the attribute {quoted(name)}; skip one with --columns")
         for rows in table.blocks():
             self._lines += rows.lines.tolist()
             for column, texts in self._texts.items():
@@ -79,6 +84,10 @@ class _Reader:
                 hidden = old.hidden if new.hidden is None else new.hidden
                 new = Description(new.id, {**old.attributes, **new.attributes}, new.title or old.title, hidden)
             found[new.id] = new
+        ids = list(found)
+        remark_on_ids(self._id_role, ids, self._summary)
+        if ids and is_total(ids[-1]):
+            self._summary.notes.append(f"The last row, {quoted(ids[-1])}, is taken like any other.")
         return list(found.values())
 
     def _read_attribute(self, name: str, texts: list[str], options: ReadOptions) -> list[Any]:

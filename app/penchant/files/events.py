@@ -84,6 +84,8 @@ class _Reader:
         self._summary.refuse_bad_rows(skip=self._options.skip_bad_rows)
         events = Events(users, items, values, None if np.isnan(times).all() else times)
         table = keep_rows(Table(self._users.ids, self._items.ids, events), self._kept)
+        plausibility.remark_on_ids("user", table.user_ids, self._summary)
+        plausibility.remark_on_ids("item", table.item_ids, self._summary)
         if self._kind is INTERACTIONS:
             table = replace(table, events=_counted_once(table.events))
         return EventFile(table, scale, self._summary, "pair" in self._layout.roles)
@@ -131,6 +133,7 @@ class _Reader:
         self._kept &= ~unrated
         if self._options.wide:
             self._summary.read -= int(unrated.sum())
+            wide.check_for_totals(self._users.ids, self._items.ids)
             if self._options.missing is None:
                 wide.check_for_filler(ratings)
         else:

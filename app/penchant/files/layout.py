@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from penchant.domain.errors import InputError
@@ -34,9 +34,9 @@ def find_start(head: list[Row], kind: Kind, options: ReadOptions) -> tuple[int, 
     width = usual_width(head)
     if options.header is not False and not options.wide:
         for index, row in enumerate(head[:MAX_TITLE_ROWS]):
-            if _names_columns(row, width, kind, options.columns or ()):
+            if _names_columns(head[index:], width, kind, options.columns or ()):
                 return index, True
-            if len(row.cells) == width and _filled(row) >= min(width, 3) and any(map(is_number, row.cells)):
+            if len(row.cells) == width and _may_be_data(row, kind):
                 break
     start = next((index for index, row in enumerate(head) if not _is_title(row, width)), 0)
     if options.header is not None or options.wide:
@@ -48,16 +48,25 @@ def _filled(row: Row) -> int:
     return sum(map(bool, row.cells))
 
 
-def _names_columns(row: Row, width: int, kind: Kind, given: Sequence[str]) -> bool:
-    if any(map(is_number, row.cells)) and kind.usual_order:
-        return {*kind.required} <= {*map(kind.role_of, row.cells)}
-    wanted = {plain(entry.partition("=")[2]) for entry in given if kind.role_of(entry.partition("=")[0])} - {""}
-    if wanted and wanted <= {*map(plain, row.cells)}:
+def _may_be_data(row: Row, kind: Kind) -> bool:
+    if kind.usual_order:
+        return _filled(row) >= min(len(row.cells), 3) and any(map(is_number, row.cells))
+    return _filled(row) > max(len(row.cells) / 2, 1)
+
+
+def _names_columns(rows: list[Row], width: int, kind: Kind, given: Sequence[str]) -> bool:
+    """Tell whether the first row is a header of names that are known, or that --columns asks for."""
+    row, *below = rows
+    wanted = {name.casefold() for name in _chosen_names(given, kind).values()}
+    if wanted and wanted <= {cell.casefold() for cell in row.cells}:
         return True
     roles = {*map(kind.role_of, row.cells)} - {None}
     if kind.usual_order:
-        return len(roles) >= 2
-    return kind.required[0] in roles and (_filled(row) > 1 or width == 1)
+        return {*kind.required} <= roles or (len(roles) >= 2 and not any(map(is_number, row.cells)))
+    if kind.required[0] not in roles or (_filled(row) == 1 and width > 1):
+        return False
+    # `book` may head the ids, but it may as well be the first item's category.
+    return any(plain(cell).endswith(("id", kind.required[0])) for cell in row.cells) or not _recurs(row, below)
 
 
 def _is_title(row: Row, width: int) -> bool:
@@ -73,11 +82,20 @@ def _differs_from_rows_below(row: Row, below: list[Row]) -> bool:
         return True  # as pandas labels columns that have no names
     if any(is_number(cell) or re.match(CIL_CELL, cell) for cell in row.cells):
         return False
-    columns = [[each.cells[n] for each in below if n < len(each.cells)] for n in range(len(row.cells))]
-    pairs = [(cell, column) for cell, column in zip(row.cells, columns, strict=True) if cell.lower() not in NO_VALUE]
-    if any(cell in column or _shape(cell) in map(_shape, column) for cell, column in pairs):
-        return False
-    return any(2 * sum(bool(re.search(r"\d", each)) for each in column) > len(column) for _, column in pairs)
+    return not _recurs(row, below) and any(
+        2 * sum(bool(re.search(r"\d", each)) for each in column) > len(column) for _, column in _over(row, below)
+    )
+
+
+def _recurs(row: Row, below: list[Row]) -> bool:
+    return any(_shape(cell) in map(_shape, column) for cell, column in _over(row, below))
+
+
+def _over(row: Row, below: list[Row]) -> Iterator[tuple[str, list[str]]]:
+    """Yield each filled cell of a row with the cells below it."""
+    for n, cell in enumerate(row.cells):
+        if cell.lower() not in NO_VALUE:
+            yield cell, [each.cells[n] for each in below if n < len(each.cells)]
 
 
 def _shape(cell: str) -> str:
@@ -93,13 +111,18 @@ def find_columns(names: list[str] | None, rows: list[Row], kind: Kind, given: Se
         if names is None:
             raise InputError(f"the file has no header; name its columns, as in --columns {kind.required[0]},genres")
         return _with_attributes(_by_name(names, kind), names, kind)
-    cil_cells = sum(bool(row.cells and re.match(CIL_CELL, row.cells[0])) for row in rows)
-    if width <= 2 and 2 * cil_cells > len(rows) and not (names and kind.role_of(names[0])):
-        return _complete(dict(zip(("pair", kind.usual_order[2]), range(width), strict=False)), names, kind)
     roles = _by_name(names or [], kind)
+    if not {"user", "item"} & roles.keys() and (pair := _cil_column(rows, width)) is not None:
+        usual = dict(zip((kind.usual_order[2],), range(pair + 1, width), strict=False))
+        return _complete({"pair": pair} | (roles or usual), names, kind)
     if {*kind.required} <= roles.keys():
         return Columns(roles)
     return _in_usual_order(roles, names, rows, width, kind)
+
+
+def _cil_column(rows: list[Row], width: int) -> int | None:
+    found = Counter(n for row in rows for n, cell in enumerate(row.cells[:width]) if re.match(CIL_CELL, cell))
+    return next((column for column, count in found.items() if 2 * count > len(rows)), None)
 
 
 def _by_name(names: list[str], kind: Kind) -> dict[str, int]:
@@ -121,7 +144,7 @@ def _by_name(names: list[str], kind: Kind) -> dict[str, int]:
 
 
 def _in_usual_order(named: dict[str, int], names: list[str] | None, rows: list[Row], width: int, kind: Kind) -> Columns:
-    first = 0 if rows == [] else next(n for n in range(width + 1) if n == width or _is_used(n, names, rows))
+    first = next((column for column in range(width) if _is_used(column, names, rows)), 0)
     usual = dict(zip(kind.usual_order, range(first, width), strict=False))
     if names is not None:
         thirds = [row.cells[first + 2] for row in rows if len(row.cells) > first + 2 and row.cells[first + 2]]
@@ -142,8 +165,7 @@ def _is_used(column: int, names: list[str] | None, rows: list[Row]) -> bool:
 
 
 def _as_given(given: Sequence[str], names: list[str] | None, width: int, kind: Kind) -> Columns:
-    chosen = {role: name for role, _, name in (entry.partition("=") for entry in given) if role in kind.roles and name}
-    if len(chosen) == len(given):
+    if chosen := _chosen_names(given, kind):
         return _with_attributes(_as_named(chosen, names or [], kind), names or [], kind)
     if len(given) > width:
         raise InputError(f"--columns names {len(given)} columns, but the file has {width}")
@@ -159,6 +181,12 @@ def _as_given(given: Sequence[str], names: list[str] | None, width: int, kind: K
         else:
             roles[role] = column
     return Columns(_complete(roles, list(given), kind).roles, attributes)
+
+
+def _chosen_names(given: Sequence[str], kind: Kind) -> dict[str, str]:
+    """Return the name for each role, if --columns has the form `rating=stars`."""
+    chosen = {role: name for role, _, name in (entry.partition("=") for entry in given) if role in kind.roles and name}
+    return chosen if len(chosen) == len(given) else {}
 
 
 def _as_named(chosen: dict[str, str], names: list[str], kind: Kind) -> dict[str, int]:

@@ -4,6 +4,7 @@ from penchant.domain.errors import InputError
 
 MAX_CELL = 131_072  # characters; also the limit of the csv module
 MAX_LINE = 4_000_000  # characters
+MAX_COLUMNS = 2_000  # but for a wide matrix
 MAX_DOCUMENT = 256_000_000  # bytes of a format that is parsed whole: JSON, or the XML of a workbook
 MAX_SHEET_CELLS = 20_000_000  # a worksheet is held as one rectangle, empty cells included
 MAX_EXPANSION = 100  # times the compressed size

@@ -107,3 +107,7 @@ def is_unnamed(name: str) -> bool:
 def is_flag(name: str) -> bool:
     """Tell a column such as `genres=Action`, which says whether a list has a member."""
     return all(name.partition("="))
+
+
+def is_total(name: str) -> bool:
+    return plain(name) in ("total", "totals", "grandtotal", "sum", "average", "avg", "mean")

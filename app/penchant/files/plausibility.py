@@ -4,13 +4,13 @@ import re
 
 import numpy as np
 
-from penchant.domain.arrays import Doubles
+from penchant.domain.arrays import Doubles, Mask
 from penchant.domain.errors import InputError
 from penchant.domain.scale import FEW_RATINGS, USUAL_SCALES
-from penchant.files.names import PAIRS, RATINGS
+from penchant.files.names import PAIRS, RATINGS, plain
 from penchant.files.numbers import read_numbers
 from penchant.files.options import ReadOptions
-from penchant.files.summary import Summary
+from penchant.files.summary import Summary, quoted
 from penchant.files.table import FileTable
 from penchant.files.times import read_time
 
@@ -59,7 +59,7 @@ def _doubt(table: FileTable, first: int, options: ReadOptions, values: Doubles, 
     return None
 
 
-def _mostly(flags: "list[bool] | np.typing.NDArray[np.bool_]", share: float = 0.5) -> bool:
+def _mostly(flags: list[bool] | Mask, share: float = 0.5) -> bool:
     return bool(np.sum(flags) > share * len(flags))
 
 
@@ -77,10 +77,21 @@ def _unsorted(cells: list[str]) -> bool:
     return cells != sorted(cells, key=lambda cell: (len(cell), cell))
 
 
+def remark_on_ids(role: str, ids: list[str], summary: Summary) -> None:
+    """Ids are kept as they are, but these are likely to differ from the same ids in other files."""
+    for name in ids[:100]:
+        if re.fullmatch(r"\d+[.,]0+|\d[.,]\d+[eE]\+\d+", name):
+            summary.notes.append(
+                f"The {role} {quoted(name)} looks like an id that was saved as a number; it stays as it is."
+            )
+            return
+
+
 def from_spreadsheet_days(times: Doubles, summary: Summary) -> Doubles:
     """Turn a column of dates that lost its format, and shows as numbers such as 45292, into Unix seconds."""
     first, last = SPREADSHEET_DAYS
-    if "date" not in summary.columns["time"].lower() or not _mostly((times > first) & (times < last)):
+    may_be_seconds = plain(summary.columns["time"]).startswith(("time", "ts", "unix", "epoch", "column"))
+    if may_be_seconds or not _mostly((times > first) & (times < last)):
         return times
     summary.notes.append("The dates are numbers of days, as a spreadsheet counts them.")
     return np.where((times > first) & (times < last), np.round((times - first) * 86_400), times)

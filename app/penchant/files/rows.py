@@ -32,8 +32,11 @@ class Rows:
     @classmethod
     def of(cls, cells: Cells, widths: NDArray[Any], lines: NDArray[Any]) -> Self:
         """Take cells in reading order."""
+        text = np.frombuffer(cells.buffers()[2], np.int8)
+        if text.min(initial=127) <= ord(" "):  # a space, a control character, or part of a character beyond ASCII
+            cells = pc.utf8_trim_whitespace(cells)
         starts = np.cumsum(widths, dtype=np.int32) - widths
-        return cls(pc.utf8_trim_whitespace(cells), starts, widths.astype(np.int32), lines.astype(np.int32))
+        return cls(cells, starts, widths.astype(np.int32), lines.astype(np.int32))
 
     @classmethod
     def of_lists(cls, rows: Sequence[tuple[int, list[str]]]) -> Self:

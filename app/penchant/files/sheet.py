@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import IO, TextIO
+from typing import IO
 
 import charset_normalizer
 import numpy as np
@@ -20,12 +20,19 @@ import pyarrow.compute as pc
 from penchant.domain.errors import InputError
 from penchant.files import limits
 from penchant.files.delimited import read_delimited
-from penchant.files.documents import read_json, read_parquet, read_workbook
+from penchant.files.json_records import read_json
 from penchant.files.options import Progress, ReadOptions
+from penchant.files.parquet import read_parquet
 from penchant.files.rows import Rows, Sheet, sizes
+from penchant.files.workbook import read_workbook
 
 STANDARD_INPUT = Path("-")
+ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp1252": "Windows-1252"}
 ENCODING_SAMPLE = 16_000_000  # bytes
+_NOT_TEXT = (
+    "this is not Parquet, xlsx, or text in UTF-8, Windows-1252 or UTF-16 with a byte-order mark; "
+    "save it as one of those, or name its encoding with --encoding"
+)
 _JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*([\[\]{"]|[-\d.]+\s*,))')
 
 
@@ -53,6 +60,8 @@ def open_sheet(path: Path, options: ReadOptions, least_width: int, progress: Pro
         raise InputError(f"{name}: {error}") from None
     except OSError as error:
         raise InputError(f"{name}: {error.strerror or error}") from None
+    except UnicodeEncodeError:
+        raise InputError(f"{name}: the text holds half of a surrogate pair, which is no character") from None
     except UnicodeError as error:
         raise InputError(f"{name}: the text cannot be read ({error}); name its encoding with --encoding") from None
 
@@ -80,29 +89,31 @@ def _read(file: IO[bytes], size: int, options: ReadOptions, least_width: int) ->
         return read_parquet(file, size)
     if magic.startswith(b"PK\x03\x04"):
         return read_workbook(file, size, options.sheet)
-    text = _decoded(file, options.encoding)
+    encoding = options.encoding or _encoding_of(file)
+    text = io.TextIOWrapper(file, encoding, newline="")
     start = text.read(4096)
     text.seek(0)
-    if "\0" in start:
-        raise InputError(
-            "this is not delimited text, JSON, Parquet or xlsx; if it is UTF-16 with no byte-order mark, "
-            "say --encoding utf-16-le"
-        )
+    if start.count("\0") > len(start) / 10:
+        raise InputError(_NOT_TEXT)
     if _JSON_START.match(start.lstrip("\ufeff")) and not options.delimiter:
-        return read_json(text, size)
-    return read_delimited(text, options.delimiter, least_width)
+        sheet = read_json(text, size)
+    else:
+        sheet = read_delimited(text, options.delimiter, least_width)
+    return replace(sheet, form=f"{sheet.form}, in {ENCODINGS.get(encoding, encoding)}")
 
 
-def _decoded(file: IO[bytes], encoding: str | None) -> TextIO:
+def _encoding_of(file: IO[bytes]) -> str:
     sample = _start(file, ENCODING_SAMPLE)
     if len(sample) == ENCODING_SAMPLE:
         sample = sample[: (sample.rfind(b"\n") + 1) // 2 * 2]  # whole characters, of one byte or two
-    known = [encoding] if encoding else ["utf_8", "utf_16", "cp1252"]
-    # Ids are not prose, so no threshold of plausibility applies.
-    match = charset_normalizer.from_bytes(sample, cp_isolation=known, threshold=np.inf).best()
-    if match is None:
-        raise UnicodeError(f"it is not {encoding or 'UTF-8, UTF-16 or Windows-1252'}")
-    return io.TextIOWrapper(file, match.encoding, newline="")
+    # Ids are not prose: ranked by how much they look like it, valid UTF-8 can lose to Windows-1252.
+    matches = charset_normalizer.from_bytes(
+        sample, cp_isolation=[*ENCODINGS], threshold=np.inf, preemptive_behaviour=False
+    )
+    for encoding in ENCODINGS:
+        if any(encoding in match.could_be_from_charset for match in matches):
+            return encoding
+    raise InputError(_NOT_TEXT)
 
 
 def _start(file: IO[bytes], size: int) -> bytes:

@@ -37,7 +37,7 @@ class Summary:
         """Count bad rows. `problem` says what is wrong with the nth of them."""
         self.bad += len(lines)
         self.bad_rows += (BadRow(int(line), problem(n)) for n, line in enumerate(lines[:EXAMPLES]))
-        self.bad_rows = sorted(self.bad_rows)[:EXAMPLES]
+        self.bad_rows = sorted(set(self.bad_rows))[:EXAMPLES]
 
     def refuse_bad_rows(self, *, skip: bool) -> None:
         if not self.bad or (skip and self.bad < self.read):

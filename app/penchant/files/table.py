@@ -6,6 +6,7 @@ from itertools import chain, islice
 import numpy as np
 
 from penchant.domain.errors import InputError
+from penchant.files import limits
 from penchant.files.guard import unguard
 from penchant.files.layout import Columns, find_columns, find_start, usual_width
 from penchant.files.names import Kind
@@ -22,7 +23,7 @@ class FileTable:
         self.summary = Summary(sheet.form, sheet.unit)
         self.guarded = sheet.guarded
         self.kind, self._options = kind, options
-        head, self._blocks = _peek(sheet.blocks)
+        head, self._blocks = _peek(sheet.blocks, limits.MAX_LINE if options.wide else limits.MAX_COLUMNS)
         start, has_header = (0, True) if sheet.named else find_start(head, kind, options)
         self.head = head[start + has_header :]
         self.header = head[start].cells if has_header else None
@@ -45,7 +46,7 @@ class FileTable:
             cause = "The header's names are not all known" if self.names else "The file has no header"
             self.summary.notes.append(f"{cause}, so the order is assumed to be {', '.join(columns.roles)}.")
         used = {*columns.roles.values(), *(column for _, column in columns.attributes)}
-        ignored = [self.label(n) for n in range(self.width) if n not in used and (not self.names or self.names[n])]
+        ignored = [self.label(n) for n in range(self.width) if n not in used and self._is_filled(n)]
         if ignored and not self._options.columns:
             self.summary.notes.append(f"Ignored: {', '.join(ignored[:12])}{', ...' * (len(ignored) > 12)}.")
         # Delimiters at the end of a line may come and go.
@@ -90,13 +91,17 @@ class FileTable:
         self.summary.reject(rows.lines, problem)
 
 
-def _peek(blocks: Iterator[Rows]) -> tuple[list[Row], Iterator[Rows]]:
+def _peek(blocks: Iterator[Rows], max_width: int) -> tuple[list[Row], Iterator[Rows]]:
     """Return the first rows that have cells, and all of the blocks."""
     head: list[Row] = []
     seen, cells = [], 0
     for block in blocks:
         seen += [block] if len(block) else []
         for row in islice(block.take(block.widths > 0), HEAD_ROWS):
+            if len(row.cells) > max_width:
+                raise InputError(
+                    f"there are over {max_width:,} columns, which is past the limit; a matrix needs --wide"
+                )
             head.append(row)
             cells += len(row.cells)
             if len(head) >= HEAD_ROWS or (cells > HEAD_CELLS and len(head) > 2):

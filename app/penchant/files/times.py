@@ -19,6 +19,7 @@ _CLOCK = re.compile(
     r"(?:([-+])(\d\d?):?(\d\d)?(?!\d))?(?:\s*utc|\s*\(.*\))?"
 )
 _FILLER = re.compile(r"\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(?:st|nd|rd|th)\b|\b(?:at|of)\b")
+LARGEST = 1e20  # nanoseconds
 MAX_SPELLING = 80  # characters
 
 
@@ -32,15 +33,21 @@ def cast_times(cells: Cells) -> Doubles | None:
             continue
         if kind != pa.float64():
             return values / 1e6
+        if not (np.abs(values) < LARGEST).all():
+            return None
         lengths = sizes(cells)
-        may_be_dates = ((lengths == 8) | (lengths == 14)) & np.isin(values // 10.0 ** (lengths - 2), (19, 20))
-        return None if 2 * may_be_dates.sum() > len(values) or not np.isfinite(values).all() else _in_seconds(values)
+        days = np.where(lengths == 14, values / 1e6, values)
+        may_be_dates = np.isin(lengths, (8, 14)) & (days > 1900_01_00) & (days < 2100_00_00)
+        return None if 2 * may_be_dates.sum() > len(values) else _in_seconds(values)
     return None
 
 
 def _in_seconds(values: Doubles) -> Doubles:
     """Tell seconds, milliseconds, microseconds and nanoseconds apart by size, which works from 1974 on."""
-    return values / 1000.0 ** np.searchsorted([1e11, 1e14, 1e17], np.abs(values), "right")
+    magnitudes = np.abs(values)
+    return np.where(
+        magnitudes < LARGEST, values / 1000.0 ** np.searchsorted([1e11, 1e14, 1e17], magnitudes, "right"), BAD
+    )
 
 
 def read_time(text: str) -> tuple[float, float]:
@@ -94,3 +101,10 @@ def _midnight(year: str, month: str, day: str) -> float:
         return datetime(century + int(year), _MONTH_NUMBERS.get(month) or int(month), int(day), tzinfo=UTC).timestamp()
     except (KeyError, ValueError, OverflowError):
         return BAD
+
+
+def span(times: Doubles | None) -> list[str]:
+    """Return the first and the last day, which show at a glance whether the times were understood."""
+    if times is None or np.isnan(times).all():
+        return []
+    return [str(np.datetime64(int(end // 86_400), "D")) for end in (np.nanmin(times), np.nanmax(times))]

@@ -8,7 +8,7 @@ import numpy as np
 from penchant.domain.arrays import Doubles, Indices
 from penchant.domain.errors import InputError
 from penchant.files.columns import has_value
-from penchant.files.names import RATINGS
+from penchant.files.names import RATINGS, is_total
 from penchant.files.numbers import is_number
 from penchant.files.options import ReadOptions
 from penchant.files.rows import Cells, cells_of, pick
@@ -53,6 +53,12 @@ def _item_ids(table: FileTable, options: ReadOptions) -> list[str]:
     if count > 1:
         raise InputError(f"{count} columns of the matrix are headed {quoted(item)}")
     return items
+
+
+def check_for_totals(user_ids: list[str], item_ids: list[str]) -> None:
+    for side, ids in (("row", user_ids), ("column", item_ids)):
+        if ids and is_total(ids[-1]):
+            raise InputError(f"the last {side}, {quoted(ids[-1])}, seems to sum up the others; delete or rename it")
 
 
 def check_for_filler(ratings: Doubles) -> None:
