@@ -1,5 +1,6 @@
 """The entry point."""
 
+import gc
 import os
 import sys
 
@@ -42,7 +43,11 @@ for command in COMMANDS:
 def main() -> None:
     # Penchant runs its own threads. Those of BLAS would only spin beside them, and they slow NumPy's import.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Importing libraries makes many objects that live to the end. Collecting among them is wasted, also at exit.
+    gc.set_threshold(100_000)
     try:
         penchant(prog_name="penchant")
     except (PenchantError, OSError) as error:
         sys.exit(f"Error: {error}")
+    finally:
+        gc.freeze()

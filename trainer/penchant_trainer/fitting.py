@@ -12,7 +12,7 @@ from penchant.domain.events import Events
 from penchant.domain.report import MemberReport
 from penchant.scoring.factors import FactorScorer
 from penchant.scoring.scorer import Scorer
-from penchant_trainer.blend import combine
+from penchant_trainer.blend import combine, with_sessions
 from penchant_trainer.metrics import rmse
 from penchant_trainer.models.model import Model
 from penchant_trainer.recipe import Recipe
@@ -78,16 +78,18 @@ def fit_recipe(recipe: Recipe, data: Dataset, run: Run) -> Fit:
     ]
 
     used = np.flatnonzero(weights) if weights.any() else [0]
-    held_out = HeldOut(train, test, combine(bias, [(weights[m], rehearsed[m]) for m in used]))
+    blended = combine(bias, [(weights[m], rehearsed[m]) for m in used])
     del rehearsed
+    sessions = recipe.blend.session_weight(blended, train, test)
+    held_out = HeldOut(train, test, with_sessions(blended, sessions, train))
     runs = _member_runs(refitting, names)
     refitted = [(weights[m], fit_model(recipe.members[m].model, data, runs[m])) for m in used]
-    return Fit(combine(bias, refitted), held_out, reports)
+    return Fit(with_sessions(combine(bias, refitted), sessions, data), held_out, reports)
 
 
 def fit_scorer(recipe: Recipe, data: Dataset, run: Run) -> Scorer:
     """Return the scorer that `fit_recipe` would. A lone model needs no weights, so it is fitted only once."""
-    if len(recipe.members) == 1:
+    if len(recipe.members) == 1 and not recipe.blend.sessions:
         return fit_model(recipe.members[0].model, data, run)
     return fit_recipe(recipe, data, run).scorer
 
