@@ -5,14 +5,20 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
+from threadpoolctl import threadpool_limits
 
 from penchant.domain.arrays import Doubles
+from penchant.domain.dataset import Dataset
 from penchant.domain.events import Events
+from penchant.linalg.low_rank import truncate
 from penchant.scoring.blend import BlendScorer
+from penchant.scoring.factors import FactorScorer
 from penchant.scoring.scorer import Scorer
+from penchant.scoring.sessions import SessionScorer
 
 # The prior's strength, in ratings. It decides when few are held out, and vanishes beside thousands.
 WEIGHT_PRIOR, BIAS_PRIOR = 4.0, 100.0
+MERGED_RANK, MOST_SESSION_WEIGHT = 128, 1.5
 
 
 class Weights(NamedTuple):
@@ -28,6 +34,7 @@ class Blend(BaseModel):
     weights: Literal["non-negative", "free"] = "non-negative"
     bias: bool = True
     fit_on: Literal["held-out", "training"] = "held-out"
+    sessions: bool = False  # where ratings have times, correct the blend by its errors in the same sitting
 
     def solve(self, predictions: Doubles, ratings: Doubles) -> Weights:
         """Weigh the members, given a column of predictions from each."""
@@ -54,9 +61,51 @@ class Blend(BaseModel):
         columns = [scorer.predict(ratings.users, ratings.items, ratings.times) for scorer in scorers]
         return self.solve(np.column_stack(columns), ratings.values)
 
+    def session_weight(self, scorer: Scorer, train: Dataset, held_out: Events) -> float:
+        """Weigh the session correction of a scorer that was fitted on `train`. It needs evidence to count at all."""
+        if not self.sessions or train.ratings.times is None or len(held_out) == 0:
+            return 0.0
+        pairs = held_out.users, held_out.items, held_out.times
+        errors, corrections = held_out.values - scorer.predict(*pairs), _sessions(scorer, train).predict(*pairs)
+        agreement, energy = np.sum(errors * corrections), np.sum(corrections**2)
+        if agreement <= 2 * np.sqrt(energy * np.mean(errors**2)):  # within two standard errors of nothing
+            return 0.0
+        return min(float(agreement / energy), MOST_SESSION_WEIGHT)
+
 
 def combine(bias: float, weighted: Sequence[tuple[float, Scorer]]) -> Scorer:
-    """Return one scorer for the weighted sum."""
+    """Return one scorer for the weighted sum. Members that are plain dot products merge into one."""
     if len(weighted) == 1 and (bias, weighted[0][0]) == (0, 1):
         return weighted[0][1]
-    return BlendScorer(bias, tuple(float(weight) for weight, _ in weighted), tuple(scorer for _, scorer in weighted))
+    linear = [(weight, scorer) for weight, scorer in weighted if type(scorer) is FactorScorer]
+    apart = [(float(weight), scorer) for weight, scorer in weighted if type(scorer) is not FactorScorer]
+    if linear:
+        merged = _merge(bias, linear)
+        if not apart:
+            return merged
+        bias, apart = 0.0, [(1.0, merged), *apart]
+    return BlendScorer(bias, tuple(weight for weight, _ in apart), tuple(scorer for _, scorer in apart))
+
+
+def with_sessions(scorer: Scorer, weight: float, data: Dataset) -> Scorer:
+    """Add the session correction to a scorer that was fitted on `data`."""
+    return BlendScorer(0.0, (1.0, weight), (scorer, _sessions(scorer, data))) if weight else scorer
+
+
+def _merge(bias: float, weighted: Sequence[tuple[float, FactorScorer]]) -> FactorScorer:
+    users = np.hstack([scorer.users for _, scorer in weighted])
+    items = np.hstack([float(weight) * scorer.items for weight, scorer in weighted])
+    sizes = np.abs(users).max(axis=0) + np.float32(1e-30)  # members put the ratings' unit on different sides
+    with threadpool_limits(1, "blas"):  # threaded BLAS may round differently
+        factors = truncate(users / sizes, items * sizes, max(MERGED_RANK, *(s.users.shape[1] for _, s in weighted)))
+    return FactorScorer(float(bias + sum(weight * scorer.mean for weight, scorer in weighted)), *factors)
+
+
+def _sessions(scorer: Scorer, data: Dataset) -> SessionScorer:
+    ratings = data.ratings
+    assert ratings.times is not None
+    rows = np.lexsort((ratings.times, ratings.users))
+    rows = rows[~np.isnan(ratings.times[rows])]
+    errors = ratings.values - scorer.predict(ratings.users, ratings.items, ratings.times)
+    starts = ratings.users[rows].searchsorted(np.arange(data.shape[0] + 1))
+    return SessionScorer(starts, ratings.times[rows], errors[rows].astype(np.float32))

@@ -11,6 +11,8 @@ from penchant_trainer.models.model import Model
 from penchant_trainer.models.standard import Standard
 from penchant_trainer.run import Run
 
+NOISE_SHARE = 0.5
+
 
 class Als(Model):
     """r(u, i) = p_u . q_i, minimising the squared error + lambda_u |P|^2 + lambda_v |Q|^2.
@@ -22,9 +24,9 @@ class Als(Model):
     """Factors for each user and item."""
     iterations: int = Field(15, ge=1, le=100_000)
     """Sweeps over the users and the items."""
-    user_regularization: float = Field(8.0, gt=0)
-    """lambda_u, added to the diagonal of each user's normal matrix."""
-    item_regularization: float = Field(8.0, gt=0)
+    user_regularization: float | None = Field(None, gt=0)
+    """lambda_u, added to the diagonal of each user's normal matrix. By default it suits the data's density."""
+    item_regularization: float | None = Field(None, gt=0)
     """lambda_v, the same for items."""
     standardize: bool = True
     """Fit the ratings less their mean, over their deviation, so that the same lambdas suit any scale."""
@@ -34,11 +36,23 @@ class Als(Model):
         by_user, by_item = both_ways(data.ratings, standard.values(data.ratings.values), data.shape)
         q = run.rng().normal(0, 0.1, (data.shape[1], self.rank)).astype(np.float32)
         p = np.zeros((data.shape[0], self.rank), np.float32)
+        usual = usual_penalty(by_user, by_item)
+        user_penalty, item_penalty = self.user_regularization or usual, self.item_regularization or usual
         for _ in run.steps(self.iterations):
-            half_sweep(by_user, p, q, self.user_regularization, run)
-            error = half_sweep(by_item, q, p, self.item_regularization, run)
+            half_sweep(by_user, p, q, user_penalty, run)
+            error = half_sweep(by_item, q, p, item_penalty, run)
             run.curve.append(standard.deviation * (error / len(data.ratings)) ** 0.5)
         return FactorScorer(standard.mean, filled(p, by_user), filled(q, by_item) * standard.deviation)
+
+
+def usual_penalty(by_user: Sparse, by_item: Sparse) -> float:
+    """Return a share of the largest singular value that noise would have in these cells.
+
+    A penalty of lambda on both sides removes every factor whose singular value is less than lambda.
+    """
+    counts = (np.diff(side.starts) for side in (by_user, by_item))
+    busyness = sum(np.sqrt(np.sum(count**2) / np.sum(count)) for count in counts)
+    return NOISE_SHARE * float(busyness) * (float(by_user.values.std()) or 1.0)
 
 
 def filled(factors: Floats, ratings: Sparse) -> Floats:

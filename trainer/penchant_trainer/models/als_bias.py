@@ -6,6 +6,7 @@ from pydantic import Field
 from penchant.domain.arrays import Floats, Sparse
 from penchant.domain.dataset import Dataset
 from penchant.scoring.factors import FactorScorer
+from penchant_trainer.models.als import usual_penalty
 from penchant_trainer.models.half_sweep import both_ways, half_sweep
 from penchant_trainer.models.model import Model
 from penchant_trainer.models.standard import Standard
@@ -23,9 +24,9 @@ class AlsBias(Model):
     """Factors for each user and item; 0 leaves the mean and the biases."""
     iterations: int = Field(15, ge=1, le=100_000)
     """Sweeps over the users and the items."""
-    user_regularization: float = Field(14.0, gt=0)
-    """lambda_u, added to the diagonal of each user's normal matrix."""
-    item_regularization: float = Field(14.0, gt=0)
+    user_regularization: float | None = Field(None, gt=0)
+    """lambda_u, added to the diagonal of each user's normal matrix. By default it suits the data's density."""
+    item_regularization: float | None = Field(None, gt=0)
     """lambda_v, the same for items."""
     user_bias_regularization: float = Field(4.0, gt=0)
     """lambda_bu."""
@@ -40,9 +41,11 @@ class AlsBias(Model):
         by_user, by_item = both_ways(data.ratings, standard.values(ratings), data.shape)
         users, items = (np.zeros((count, self.rank + 1), np.float32) for count in data.shape)  # the bias comes last
         items[:, :-1] = run.rng().normal(0, 0.1, (len(items), self.rank))
+        usual = usual_penalty(by_user, by_item)
+        user_penalty, item_penalty = self.user_regularization or usual, self.item_regularization or usual
         for _ in run.steps(self.iterations):
-            _solve(by_user, users, items, self.user_regularization, self.user_bias_regularization, run)
-            error = _solve(by_item, items, users, self.item_regularization, self.item_bias_regularization, run)
+            _solve(by_user, users, items, user_penalty, self.user_bias_regularization, run)
+            error = _solve(by_item, items, users, item_penalty, self.item_bias_regularization, run)
             run.curve.append(standard.deviation * (error / len(ratings)) ** 0.5)
         items *= standard.deviation
         biases = users[:, -1] * standard.deviation, items[:, -1]

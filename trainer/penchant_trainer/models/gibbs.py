@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from penchant.domain.dataset import Dataset
+from penchant.linalg.vectors import WIDTH
 from penchant.scoring.factors import FactorScorer
 from penchant_trainer.models.model import Model
 from penchant_trainer.models.standard import Standard
@@ -17,6 +18,8 @@ from penchant_trainer.sampler.side import Side
 
 BURN_IN = 4
 LEAN = 0.5
+MOST_POWER_STEPS = 12  # of the graph embedding; a short fit takes fewer, to keep its cost in proportion
+RATINGS_PER_LANE = 0.25
 RELAXATION = 0.8  # each draw overshoots its conditional mean by this share, which undoes the random walk
 
 
@@ -28,19 +31,22 @@ class Gibbs(Model):
     gets the prior mean of one with no history.
     """
 
-    rank: int = Field(30, ge=0, le=126)
-    """Factors for each user and item. 14, 30, 46 and 62 fill whole vectors, and so cost no more than a little less."""
+    rank: int | None = Field(None, ge=0, le=126)
+    """Factors for each user and item. By default it is 14, 30, 62 or 126: the sparser the ratings, the fewer."""
+    max_rank: int = Field(30, ge=0, le=126)
+    """The most that the default rank may be."""
     iterations: int = Field(100, ge=1, le=100_000)
     """Sweeps over the users and the items. More never overfit."""
 
     def fit(self, data: Dataset, run: Run) -> FactorScorer:
         standard, rng = Standard.of(data.ratings.values), run.rng()
         values = standard.values(data.ratings.values)
-        of_users, of_items = gather(data, values, rng, run)
+        of_users, of_items = gather(data, values, min(1 + self.iterations // 4, MOST_POWER_STEPS), rng, run)
         # Ratings that crowd one end of the scale make biases less than add up. One factor starts out saying so,
         # because a chain is slow to find that alone.
         skew = float(np.dot(values * values, values))
-        users, items = Side(of_users, self.rank, LEAN, rng), Side(of_items, self.rank, copysign(LEAN, skew), rng)
+        rank = self._rank(data)
+        users, items = Side(of_users, rank, LEAN, rng), Side(of_items, rank, copysign(LEAN, skew), rng)
         average, alpha, burn_in = Average(users, items), 2.0, min(BURN_IN, self.iterations - 1)
         for sweep in run.steps(self.iterations):
             # From a cold start, over-relaxation draws too narrowly.
@@ -53,3 +59,12 @@ class Gibbs(Model):
             run.curve.append(standard.deviation * (float(items.rows.error.sum()) / len(data.ratings)) ** 0.5)
         p, q = average.factors()
         return FactorScorer(standard.mean, p, q * standard.deviation)
+
+    def _rank(self, data: Dataset) -> int:
+        """A row costs the cube of its lanes however few ratings it has, and few ratings cannot fill many lanes."""
+        if self.rank is not None:
+            return self.rank
+        lanes = WIDTH
+        while len(data.ratings) >= RATINGS_PER_LANE * 2 * lanes * sum(data.shape):
+            lanes *= 2
+        return min(lanes - 2, self.max_rank)  # the bias and the target take a lane each

@@ -27,7 +27,7 @@ class Evidence(NamedTuple):
     traits: Traits
 
 
-def gather(data: Dataset, values: Doubles, rng: np.random.Generator, run: Run) -> list[Evidence]:
+def gather(data: Dataset, values: Doubles, power_steps: int, rng: np.random.Generator, run: Run) -> list[Evidence]:
     """Return the users' and the items' evidence, with these values for the ratings."""
     shape = data.shape[0] + 1, data.shape[1] + 1
     by_user, by_item = graph = both_ways(data.ratings, values, shape)
@@ -35,7 +35,7 @@ def gather(data: Dataset, values: Doubles, rng: np.random.Generator, run: Run) -
     if len(touched):
         known = _distinct_pairs(data.ratings, touched)
         graph = both_ways(known, known.values, shape)
-    user_places, item_places = embed(*graph, rng, run)
+    user_places, item_places = embed(*graph, power_steps, rng, run)
 
     def side(ratings: Sparse, transposed: Sparse, places: Places, features: Features, *pairs: Indices) -> Evidence:
         norms = np.diff(ratings.starts).clip(1).astype(np.float32) ** -0.5

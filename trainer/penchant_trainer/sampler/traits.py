@@ -10,7 +10,7 @@ from penchant.linalg.vectors import aligned_zeros
 from penchant_trainer.models.half_sweep import chunks
 from penchant_trainer.run import Run
 
-DIMENSIONS, POWER_STEPS = 48, 12
+DIMENSIONS = 48
 DEGREE_DAMPING = 10  # keeps islands of a few ratings from taking the leading singular vectors
 
 
@@ -26,8 +26,8 @@ class Places(NamedTuple):
     columns: Floats  # `own` is made of sums of these
 
 
-def embed(by_user: Sparse, by_item: Sparse, rng: np.random.Generator, run: Run) -> tuple[Places, Places]:
-    """Place the users and the items by the leading singular vectors of the degree-normalised graph."""
+def embed(by_user: Sparse, by_item: Sparse, steps: int, rng: np.random.Generator, run: Run) -> tuple[Places, Places]:
+    """Place the users and the items by the leading singular vectors of the degree-normalised graph, in `steps` steps."""
     norms = [(np.diff(side.starts) + DEGREE_DAMPING).astype(np.float32) ** -0.5 for side in (by_user, by_item)]
     to_users, to_items = (
         side._replace(values=np.repeat(own, np.diff(side.starts)) * other.take(side.columns))
@@ -36,7 +36,7 @@ def embed(by_user: Sparse, by_item: Sparse, rng: np.random.Generator, run: Run) 
     users, items = (aligned_zeros(len(side), DIMENSIONS) for side in norms)
     item_axes = aligned_zeros(*items.shape)
     rng.standard_normal(out=items, dtype=np.float32)
-    for _ in range(POWER_STEPS):
+    for _ in range(steps):
         energy, axes = np.linalg.eigh((items.T @ items).astype(np.float64))
         np.matmul(items, (axes / np.sqrt(energy.clip(1e-6 * energy[-1]))).astype(np.float32), out=item_axes)
         _multiply(to_users, item_axes, users, run)
