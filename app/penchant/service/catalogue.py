@@ -25,7 +25,7 @@ class Catalogue:
     recommender: Recommender  # with the added items
     titles: list[str | None]
     shown: Mask | None = None  # None when nothing is hidden
-    added: list[Description] = field(default_factory=list)  # since training, numbered after the trained items
+    added: list[str] = field(default_factory=list)  # since training, numbered after the trained items
     added_numbers: dict[str, int] = field(default_factory=dict)
     attributes: AttributeIndex = field(default_factory=AttributeIndex)
     _masks: LRUCache[frozenset[str], Mask] = field(default_factory=lambda: LRUCache(MASKS_KEPT))
@@ -48,7 +48,7 @@ class Catalogue:
 
     def names(self, numbers: Iterable[int]) -> list[str]:
         ids, first_added = self.trained.item_ids, len(self.titles) - len(self.added)
-        return [ids[number] if number < first_added else self.added[number - first_added].id for number in numbers]
+        return [ids[number] if number < first_added else self.added[number - first_added] for number in numbers]
 
     def allowed(self, filters: Iterable[str]) -> Mask | None:
         """Return the items that are not hidden and pass the filters, or None if that is all of them."""
@@ -68,26 +68,23 @@ class Catalogue:
         """Return the catalogue in which these distinct items are as described in full. They may be streamed."""
         titles, added, added_numbers = self.titles.copy(), self.added.copy(), self.added_numbers.copy()
         hidden = bytearray(len(self) if self.shown is None else (~self.shown).tobytes())
-        first_added = self.trained.item_count
+        first_added, untrained = self.trained.item_count, dict[int, Described]()
 
         def placed() -> Iterator[tuple[int, Described]]:
             for item in descriptions:
                 number = self.find(item.id)
                 if number < 0:
                     number = added_numbers[item.id] = len(titles)
-                    added.append(item)
+                    added.append(item.id)
                     titles.append(None)
                     hidden.append(False)
-                elif number >= first_added:
-                    added[number - first_added] = item
+                if number >= first_added:
+                    untrained[number] = item.attributes
                 titles[number], hidden[number] = item.title, bool(item.hidden)
                 yield number, item.attributes
 
-        attributes = self.attributes.replacing(placed())
+        attributes, recommender = self.attributes.replacing(placed()), self.recommender
+        if untrained:
+            recommender = recommender.with_items(list(untrained.values()), list(untrained))
         shown = ~np.frombuffer(hidden, bool) if True in hidden else None
-        return type(self)(self.trained, self._recommender_with(added), titles, shown, added, added_numbers, attributes)
-
-    def _recommender_with(self, added: list[Description]) -> Recommender:
-        unchanged = all(old.attributes == new.attributes for old, new in zip(self.added, added, strict=False))
-        base, missing = (self.recommender, added[len(self.added) :]) if unchanged else (self.trained, added)
-        return base.with_items([item.attributes for item in missing]) if missing else base
+        return type(self)(self.trained, recommender, titles, shown, added, added_numbers, attributes)

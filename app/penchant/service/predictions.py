@@ -5,10 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from penchant.domain.arrays import Doubles
+from penchant.domain.arrays import Doubles, Indices
 from penchant.domain.events import Events, Table
 from penchant.domain.records import Event
+from penchant.scoring.recommender import Profile
 from penchant.service.answers import Basis, Prediction
+from penchant.service.catalogue import Catalogue
 from penchant.service.live import Live
 from penchant.service.people import Person
 
@@ -36,9 +38,13 @@ def predict(live: Live, person: Person, user: str, item: str, time: float | None
 
 def predict_pairs(live: Live, pairs: Sequence[Pair]) -> list[Prediction]:
     table = _as_table(pairs)
-    ratings, lows, highs = predict_table(live, table).tolist()
-    known_users = {user: live.person(user).profile.known for user in table.user_ids}
-    catalogue = live.catalogue
+    users, profiles = live.number_users(table.user_ids)
+    catalogue, trained = live.catalogue, len(live.catalogue.trained.user_ids)
+    ratings, lows, highs = _predict_numbered(catalogue, table, users, profiles).tolist()
+    known_users = {
+        user: (profiles[number - trained] if number >= trained else catalogue.trained.trained_profile(number)).known
+        for user, number in zip(table.user_ids, users.tolist(), strict=True)
+    }
     known_items = {item: catalogue.recommender.knows_item(catalogue.find(item)) for item in table.item_ids}
     return [
         {
@@ -56,9 +62,7 @@ def predict_pairs(live: Live, pairs: Sequence[Pair]) -> list[Prediction]:
 def predict_table(live: Live, pairs: Table, *, from_memory: bool = False) -> Doubles:
     """Return three rows: the rating of each pair, and the low and high ends of its interval."""
     users, profiles = live.number_users(pairs.user_ids, from_memory=from_memory)
-    catalogue, events = live.catalogue, pairs.events
-    items = catalogue.find_all(pairs.item_ids)
-    return catalogue.recommender.predict_all(users[events.users], items[events.items], events.times, profiles)
+    return _predict_numbered(live.catalogue, pairs, users, profiles)
 
 
 def squared_errors(live: Live, ratings: Sequence[Event]) -> Doubles:
@@ -66,6 +70,11 @@ def squared_errors(live: Live, ratings: Sequence[Event]) -> Doubles:
     predicted = predict_table(live, _as_table(ratings), from_memory=True)[0]
     with np.errstate(over="ignore"):  # a rating far off the scale is about to be refused
         return np.asarray((predicted - [rating.value for rating in ratings]) ** 2)
+
+
+def _predict_numbered(catalogue: Catalogue, pairs: Table, users: Indices, profiles: Sequence[Profile]) -> Doubles:
+    items, events = catalogue.find_all(pairs.item_ids), pairs.events
+    return catalogue.recommender.predict_all(users[events.users], items[events.items], events.times, profiles)
 
 
 def _as_table(rows: Sequence[Pair] | Sequence[Event]) -> Table:

@@ -147,3 +147,14 @@ def test_a_forgotten_user_is_a_stranger(api):
     assert api.read("recommendations", user=9) == api.read("recommendations", user="stranger") | {"user": "9"}
     assert api.rated_by(9) == set()
     problem(api.get("/v1/users?user=9"), 404)
+
+
+def test_a_new_item_is_predicted_from_its_current_attributes(api):
+    def describe(**genres):
+        api.write("items", [{"item": item, "attributes": {"genres": [genre]}} for item, genre in genres.items()])
+        return [api.read("predictions", user=9, item=item)["rating"] for item in ("lamp", "sofa")]
+
+    comedy, drama = describe(lamp="Comedy", sofa="Drama")
+
+    assert comedy != drama
+    assert describe(rug="Crime", lamp="Drama") == pytest.approx([drama, drama])
