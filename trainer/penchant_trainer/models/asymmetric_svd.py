@@ -48,7 +48,9 @@ class AsymmetricSvd(SgdModel):
         explicit = csr_array((weights, (ratings.users, ratings.items)), data.shape)
         features = hstack([explicit, implicit_sets(data)], format="csr")
         left = replace(ratings, values=errors)
-        design = Design(left, item_count, features, [], self.feature_regularization, own_factors=False)
+        design = Design(
+            left, item_count, features, [], feature_regularization=self.feature_regularization, own_factors=False
+        )
         learnt = self.descend(design, run)
         trained = FactorScorer.with_biases(baseline.mean, learnt.z, learnt.q, user_biases, item_biases)
         z, x = np.split(learnt.y, 2)

@@ -10,14 +10,14 @@ from penchant.domain.dataset import Dataset
 from penchant.domain.errors import InputError
 from penchant.scoring.factors import FactorScorer
 from penchant.scoring.scorer import Scorer
-from penchant_trainer.models.sgd import Design, SgdModel, bias_terms
+from penchant_trainer.models.sgd import BiasedSgdModel, Design, bias_terms
 from penchant_trainer.run import Run
 from penchant_trainer.sets import attribute_sets
 
 ATTRIBUTE_PRIOR = 5.0  # an attribute's bias is shrunk as if this many more items had shown none
 
 
-class Content(SgdModel):
+class Content(BiasedSgdModel):
     """An item is the sum of its attributes A(i), and a user is a taste for those.
 
         r(u, i) = mean + b_u + c_i + sum_{a in A(i)} (w_a + p_u . y_a) / sqrt|A(i)|
@@ -47,7 +47,15 @@ class Content(SgdModel):
             ratings, users=ratings.items, items=ratings.users, values=ratings.values - appeal[ratings.items]
         )
         terms = bias_terms(swapped, (item_count, user_count))
-        design = Design(swapped, user_count, attributes, terms, self.feature_regularization, own_factors=False)
+        design = Design(
+            swapped,
+            user_count,
+            attributes,
+            terms,
+            self.bias_regularization,
+            self.feature_regularization,
+            own_factors=False,
+        )
         learnt = self.descend(design, run)
         item_biases, user_biases = learnt.biases
         return FactorScorer.with_biases(learnt.mean, learnt.q, learnt.z, user_biases, item_biases + appeal)

@@ -5,11 +5,11 @@ from scipy.sparse import csr_array
 
 from penchant.domain.dataset import Dataset
 from penchant.scoring.scorer import Scorer
-from penchant_trainer.models.sgd import Design, SgdModel, bias_terms
+from penchant_trainer.models.sgd import BiasedSgdModel, Design, bias_terms
 from penchant_trainer.run import Run
 
 
-class FunkSvd(SgdModel):
+class FunkSvd(BiasedSgdModel):
     """r(u, i) = mean + b_u + c_i + p_u . q_i, by stochastic gradient descent on the rated pairs alone.
 
     An unknown user or item has a bias and factors of 0.
@@ -22,4 +22,5 @@ class FunkSvd(SgdModel):
         user_count, item_count = data.shape
         no_features = csr_array(np.empty((user_count, 0), np.float32))
         terms = bias_terms(data.ratings, data.shape) if self.biases else []
-        return self.descend(Design(data.ratings, item_count, no_features, terms), run).scorer()
+        design = Design(data.ratings, item_count, no_features, terms, self.bias_regularization)
+        return self.descend(design, run).scorer()

@@ -40,6 +40,7 @@ class Design:
     item_count: int
     features: csr_array
     terms: Sequence[Term]
+    bias_regularization: float = 0.0
     feature_regularization: float = 0.0
     own_factors: bool = True  # whether there is a p
     deviations: Doubles | None = None  # for each rating
@@ -81,8 +82,6 @@ class SgdModel(Model):
     """Multiplies the learning rate after each pass."""
     regularization: float = Field(0.05, ge=0, le=1)
     """The pull towards 0 on the factors, in each step."""
-    bias_regularization: float = Field(0.05, ge=0, le=1)
-    """The same for the biases."""
     spread: float = Field(0.03, gt=0, le=1)
     """The standard deviation of the random factors that the descent starts from."""
 
@@ -109,7 +108,7 @@ class SgdModel(Model):
                 rate * paces,
                 1 - rate * self.regularization,
                 1 - rate * design.feature_regularization,
-                1 - rate * paces * self.bias_regularization,
+                1 - rate * paces * design.bias_regularization,
             )
             squared_error = epoch(problem, parameters, steps, rng.permutation(raters), aligned_zeros(2, self.rank))
             if not np.isfinite(squared_error):
@@ -121,6 +120,13 @@ class SgdModel(Model):
         for factors in p, y, a:
             factors *= standard.deviation
         return Descent(standard.mean, biases, q, y, p + design.features @ y, a)
+
+
+class BiasedSgdModel(SgdModel):
+    """A model whose biases are part of the descent."""
+
+    bias_regularization: float = Field(0.05, ge=0, le=1)
+    """The pull towards 0 on the biases, in each step."""
 
 
 def bias_terms(ratings: Events, shape: tuple[int, int]) -> list[Term]:

@@ -5,7 +5,7 @@ from scipy.sparse import hstack
 
 from penchant.domain.dataset import Dataset
 from penchant.scoring.scorer import Scorer
-from penchant_trainer.models.sgd import Design, SgdModel, bias_terms
+from penchant_trainer.models.sgd import BiasedSgdModel, Design, bias_terms
 from penchant_trainer.run import Run
 from penchant_trainer.sets import attribute_sets, implicit_sets
 
@@ -13,7 +13,7 @@ from penchant_trainer.sets import attribute_sets, implicit_sets
 ATTRIBUTE_WEIGHT = 0.4
 
 
-class SvdPlusPlus(SgdModel):
+class SvdPlusPlus(BiasedSgdModel):
     """Matrix factorisation that also learns from which items a user chose, and from who the user is.
 
         r(u, i) = mean + b_u + c_i + q_i . z_u
@@ -32,4 +32,6 @@ class SvdPlusPlus(SgdModel):
     def design(self, data: Dataset) -> Design:
         features = hstack([implicit_sets(data), ATTRIBUTE_WEIGHT * attribute_sets(data.user_features)], format="csr")
         terms = bias_terms(data.ratings, data.shape)
-        return Design(data.ratings, len(data.item_ids), features, terms, self.feature_regularization)
+        return Design(
+            data.ratings, data.shape[1], features, terms, self.bias_regularization, self.feature_regularization
+        )
