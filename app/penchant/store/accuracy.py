@@ -1,7 +1,7 @@
 """Live accuracy: how far incoming ratings were from what each version had predicted."""
 
 import time
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
@@ -20,14 +20,20 @@ class HourlyErrors(NamedTuple):
 
 
 def add_errors(database: Database, connection: sa.Connection, version: str, count: int, squared_error: float) -> None:
-    insert = database.upsert(accuracy).values(
-        version=version_number(version),
-        hour=int(time.time()) // HOUR * HOUR,
-        ratings=count,
-        squared_error=squared_error,
-    )
-    sums = {name: accuracy.c[name] + insert.excluded[name] for name in ("ratings", "squared_error")}
-    connection.execute(insert.on_conflict_do_update(index_elements=accuracy.primary_key, set_=sums))
+    hour = int(time.time()) // HOUR * HOUR
+    row = {
+        "version": version_number(version),
+        "hour": hour,
+        "ratings": int(count),
+        "squared_error": float(squared_error),
+    }
+    database.run(connection, _add_to_sums, accuracy, [row])
+
+
+def _add_to_sums(database: Database, table: sa.Table) -> Any:
+    insert = database.upsert(table)
+    sums = {name: table.c[name] + insert.excluded[name] for name in ("ratings", "squared_error")}
+    return insert.on_conflict_do_update(index_elements=table.primary_key, set_=sums)
 
 
 def read_errors(database: Database) -> list[HourlyErrors]:

@@ -3,7 +3,7 @@
 import threading
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
@@ -14,11 +14,12 @@ from numpy.typing import NDArray
 from penchant.domain.errors import InputError, UnavailableError
 
 WRITE_WAIT_SECONDS = 60.0
-BATCH = 10_000  # rows fetched, or ids looked up, at once; stock SQLite binds at most 32,766 values
+BATCH = 10_000  # rows fetched or merged at once
 
 EVENT_ROW = np.dtype([("user_key", "<i4"), ("item_key", "<i4"), ("time", "<f8"), ("value", "<f8")])
 EventRows = NDArray[np.void]
 Row = sa.Row[*tuple[Any, ...]]
+Parameters = dict[str, Any]
 Query = sa.Select[*tuple[Any, ...]]
 
 
@@ -27,6 +28,7 @@ class Database(ABC):
 
     def __init__(self, engine: sa.Engine) -> None:
         self.engine = engine
+        self._compiled: dict[object, tuple[str, Parameters]] = {}
         self._writer = threading.Lock()  # threads that wait here hold no connection that a reader could use
 
     @contextmanager
@@ -56,6 +58,29 @@ class Database(ABC):
     def stream(self, query: sa.Executable) -> Iterator[Sequence[Row]]:
         with self.reading() as connection:
             yield from in_batches(connection, query)
+
+    def run(self, connection: sa.Connection, build: "Builder", table: sa.Table, rows: Sequence[Parameters]) -> Any:
+        """Run a statement for each row of parameters, and return the driver's cursor.
+
+        It is built and compiled once. That and the driver's own cursor make a small write several times cheaper.
+        """
+        if (build, table) not in self._compiled:
+            compiled = build(self, table).compile(dialect=self.engine.dialect)
+            self._compiled[build, table] = str(compiled), compiled.params
+        sql, constants = self._compiled[build, table]
+        cursor = connection.connection.cursor()
+        if len(rows) == 1:
+            cursor.execute(sql, constants | rows[0])
+        else:
+            cursor.executemany(sql, [constants | row for row in rows])
+        return cursor
+
+    @abstractmethod
+    def among(self, column: sa.Column[Any]) -> sa.ColumnElement[bool]:
+        """Return the condition that the column is in a list, of any length, which `listed` makes the parameter of."""
+
+    @abstractmethod
+    def listed(self, values: Sequence[str] | Sequence[int]) -> Parameters: ...
 
     @abstractmethod
     def upsert(self, table: sa.Table) -> Any:
@@ -99,6 +124,9 @@ class Database(ABC):
             if isinstance(cause, driver.DataError):
                 raise InputError(f"the database refused a value: {reason}") from None
             raise UnavailableError(f"the database cannot be used: {reason}") from None
+
+
+Builder = Callable[[Database, sa.Table], Any]  # returns a statement on the table
 
 
 def busy() -> UnavailableError:

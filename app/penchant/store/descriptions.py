@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from penchant.domain.errors import InputError
 from penchant.domain.records import Description
-from penchant.store.database import Query
+from penchant.store.database import Database, Query
 from penchant.store.keys import check_ids, check_text
 from penchant.store.tables import items
 
@@ -24,6 +24,10 @@ def select_descriptions(table: sa.Table) -> Query:
 def select_described(table: sa.Table) -> Query:
     """Leave out those that only events mention."""
     return select_descriptions(table).where(table.c.attributes.is_not(None))
+
+
+def select_listed(database: Database, table: sa.Table) -> Query:
+    return select_descriptions(table).where(database.among(table.c.id))
 
 
 def from_row(row: Sequence[Any]) -> Description:

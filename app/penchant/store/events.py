@@ -1,13 +1,11 @@
 """The rules that every write of ratings and interactions follows."""
 
-from collections.abc import Sequence
-from functools import lru_cache
+import math
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-import numpy as np
 import sqlalchemy as sa
 
-from penchant.domain.arrays import Doubles
 from penchant.domain.errors import InputError
 from penchant.domain.records import Event
 from penchant.domain.scale import MAX_MAGNITUDE, Scale
@@ -24,29 +22,27 @@ def replaces(new: Columns, stored: Columns) -> sa.ColumnElement[bool]:
     return sa.and_(in_order, (new.value != stored.value) | (new.time != stored.time))
 
 
-@lru_cache(maxsize=8)
 def upsert_event(database: Database, table: sa.Table) -> Any:
     insert = database.upsert(table)
     new = insert.excluded
     return insert.on_conflict_do_update(
         index_elements=table.primary_key, set_={"time": new.time, "value": new.value}, where=replaces(new, table.c)
-    ).execution_options(preserve_rowcount=True)
+    )
 
 
-def check_numbers(table: sa.Table, values: Doubles, times: Doubles | None, scale: Scale) -> None:
-    if table is ratings:
-        if not (held := scale.holds(values)).all():
-            raise InputError(f"rating {values[~held][0]:g} is not on the store's scale of {scale}")
-    elif not (held := (values >= 0) & (values <= MAX_MAGNITUDE)).all():
-        raise InputError(f"weight {values[~held][0]:g} is not between 0 and {MAX_MAGNITUDE:g}")
-    if times is not None and np.isinf(times).any():
+def check_numbers(table: sa.Table, values: Iterable[float], times: Iterable[float], scale: Scale) -> None:
+    for value in values:
+        if table is ratings and not scale.low <= value <= scale.high:
+            raise InputError(f"rating {value:g} is not on the store's scale of {scale}")
+        if table is not ratings and not 0 <= value <= MAX_MAGNITUDE:
+            raise InputError(f"weight {value:g} is not between 0 and {MAX_MAGNITUDE:g}")
+    if any(map(math.isinf, times)):
         raise InputError("a time must be finite")
 
 
 def check_events(table: sa.Table, events: Sequence[Event], scale: Scale) -> None:
     check_ids([name for event in events for name in (event.user, event.item)])
-    values, times = np.array([event[2:] for event in events], np.float64).reshape(-1, 2).T
-    check_numbers(table, values, times, scale)
+    check_numbers(table, [event.value for event in events], [event.time or 0 for event in events], scale)
 
 
 def check_scale_holds_stored(connection: sa.Connection, scale: Scale) -> None:

@@ -70,7 +70,9 @@ class Imports:
 def _check(target: sa.Table, table: Table, scale: Scale) -> None:
     check_ids(table.user_ids)
     check_ids(table.item_ids)
-    check_numbers(target, table.events.values, table.events.times, scale)
+    values, times = table.events.values, table.events.times
+    extremes = [values.min(), values.max()] if len(values) else []  # NaN if any value is
+    check_numbers(target, extremes, [] if times is None else times[np.isinf(times)], scale)
 
 
 def _merge(
@@ -125,7 +127,7 @@ def _keys(transaction: Transaction, table: sa.Table, ids: list[str], numbers: In
     in_use[numbers] = True
     names = sorted({ids[number] for number in np.flatnonzero(in_use).tolist()})
     first_new = next_key(transaction.connection, table)
-    keys = find_keys(transaction.connection, table, names) if first_new > 1 else {}
+    keys = find_keys(transaction.database, transaction.connection, table, names) if first_new > 1 else {}
     new = [name for name in names if name not in keys]
     keys |= {name: key for key, name in enumerate(new, first_new)} if dry_run else transaction.add_ids(table, new)
     return np.fromiter((keys.get(name, 0) for name in ids), np.int32, len(ids))

@@ -6,8 +6,7 @@ import sqlalchemy as sa
 
 from penchant.domain.records import Description
 from penchant.store.database import Database
-from penchant.store.descriptions import DESCRIBING, fold, from_row, select_described, select_descriptions
-from penchant.store.keys import rows_by_id
+from penchant.store.descriptions import fold, from_row, select_described, select_descriptions, select_listed
 from penchant.store.tables import items
 
 MAX_SEARCH_WORDS = 16
@@ -22,8 +21,8 @@ class Items:
         return self.get_all([item]).get(item)
 
     def get_all(self, names: Sequence[str]) -> dict[str, Description]:
-        with self._database.reading() as connection:
-            return {row[0]: from_row(row) for row in rows_by_id(connection, items, names, *DESCRIBING["items"][:3])}
+        rows = self._database.fetch(select_listed(self._database, items), **self._database.listed(names))
+        return {row.id: from_row(row) for row in rows}
 
     def described(self, after: int = 0) -> Iterator[list[Description]]:
         """Yield, in batches, each item whose description changed after a position: by default, all that have one."""

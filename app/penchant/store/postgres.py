@@ -9,7 +9,7 @@ import psycopg
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import insert
 
-from penchant.store.database import BATCH, EVENT_ROW, Database, EventRows, busy
+from penchant.store.database import BATCH, EVENT_ROW, Database, EventRows, Parameters, busy
 
 WRITE_LOCK = int.from_bytes(b"penchant")
 _TAKE_TURN = f"SELECT set_config('lock_timeout', %s, true), pg_advisory_xact_lock({WRITE_LOCK})"
@@ -43,6 +43,12 @@ class Postgres(Database):
             sa.create_engine(url, isolation_level="REPEATABLE READ", pool_pre_ping=True, hide_parameters=True)
         )
         sa.event.listen(self.engine, "connect", _configure)
+
+    def among(self, column: sa.Column[Any]) -> sa.ColumnElement[bool]:
+        return column == sa.any_(sa.bindparam("listed", type_=sa.ARRAY(type(column.type))))
+
+    def listed(self, values: Sequence[str] | Sequence[int]) -> Parameters:
+        return {"listed": list(values)}
 
     def upsert(self, table: sa.Table) -> Any:
         return insert(table)

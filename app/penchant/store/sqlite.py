@@ -1,22 +1,24 @@
 """The store in one SQLite file."""
 
+import fcntl
+import json
 import sqlite3
+import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import ExitStack, contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import sqlalchemy as sa
-from filelock import FileLock, Timeout
 from numpy.lib.recfunctions import structured_to_unstructured
 from sqlalchemy.dialects.sqlite import insert
 
 from penchant.domain.errors import UnavailableError
-from penchant.store.database import BATCH, EVENT_ROW, WRITE_WAIT_SECONDS, Database, EventRows, busy, slices
+from penchant.store.database import BATCH, EVENT_ROW, WRITE_WAIT_SECONDS, Database, EventRows, Parameters, busy, slices
 
-ROWS_A_STATEMENT = 500  # several times faster than one row a statement
+ROWS_A_STATEMENT = 500  # several times faster than one a statement; stock SQLite binds at most 32,766 values
 
 _PRAGMAS = """
 PRAGMA synchronous = FULL;
@@ -32,15 +34,23 @@ class Sqlite(Database):
         url = sa.URL.create("sqlite", database=str(path))
         # With no isolation level the driver begins no transaction by itself.
         options = {"timeout": WRITE_WAIT_SECONDS, "isolation_level": None}
-        super().__init__(sa.create_engine(url, connect_args=options, max_overflow=-1, hide_parameters=True))
+        super().__init__(
+            sa.create_engine(url, paramstyle="named", connect_args=options, max_overflow=-1, hide_parameters=True)
+        )
         sa.event.listen(self.engine, "connect", lambda connection, _: connection.executescript(_PRAGMAS))
         # Before SQLite 3.51.3, a commit could be lost when one connection wrote while another checkpointed.
         # Checkpoints run inside commits, so a lock of our own keeps the two apart.
-        self._lock = FileLock(f"{path}.lock")
+        self._lock = Path(f"{path}.lock")
         with self._explaining_failures(), self.engine.connect() as connection:
             if connection.exec_driver_sql("PRAGMA journal_mode").scalar() != "wal":
                 with self._locked(WRITE_WAIT_SECONDS):
                     connection.exec_driver_sql("PRAGMA journal_mode = WAL").close()
+
+    def among(self, column: sa.Column[Any]) -> sa.ColumnElement[bool]:
+        return column.in_(sa.select(sa.func.json_each(sa.bindparam("listed")).table_valued("value")))
+
+    def listed(self, values: Sequence[str] | Sequence[int]) -> Parameters:
+        return {"listed": json.dumps(values, ensure_ascii=False)}
 
     def upsert(self, table: sa.Table) -> Any:
         return insert(table)
@@ -74,16 +84,32 @@ class Sqlite(Database):
     @contextmanager
     def _write_turn(self, wait_seconds: float) -> Iterator[sa.Connection]:
         with self._locked(wait_seconds), self.engine.connect() as connection:
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            connection.begin()
+            _driver(connection).execute("BEGIN IMMEDIATE")
             yield connection
 
-    def _locked(self, wait_seconds: float) -> AbstractContextManager[object]:
-        try:
-            return self._lock.acquire(wait_seconds, poll_interval=0.001)
-        except Timeout:
-            raise busy() from None
-        except OSError as error:
-            raise UnavailableError(f"the database cannot be locked: {error}") from None
+    @contextmanager
+    def _locked(self, wait_seconds: float) -> Iterator[None]:
+        deadline = time.monotonic() + wait_seconds
+        with ExitStack() as held:
+            try:
+                file = held.enter_context(self._lock.open("ab", buffering=0))
+                while not _try_lock(file.fileno()):
+                    if time.monotonic() > deadline:
+                        raise busy()
+                    time.sleep(0.001)
+            except OSError as error:
+                raise UnavailableError(f"the database cannot be locked: {error}") from None
+            yield
+
+
+def _try_lock(descriptor: int) -> bool:
+    """Lock a file until it is closed. The filelock package would cost a small write a third of its time."""
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
 
 
 def _driver(connection: sa.Connection) -> sqlite3.Connection:

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from penchant.domain.scale import DEFAULT_SCALE, Scale
 from penchant.store.tables import head
 
-_HEAD = head.select()
+_HEAD = str(head.select())  # compiled once: every write and every poll reads it
 
 
 class Status(NamedTuple):
@@ -20,9 +20,11 @@ class Status(NamedTuple):
 
 
 def read_status(connection: sa.Connection) -> Status:
-    identity, position, low, high, _, active, held = connection.execute(_HEAD).one()
+    cursor = connection.connection.cursor()
+    cursor.execute(_HEAD)
+    [(identity, position, low, high, _, active, held)] = cursor.fetchall()
     scale = DEFAULT_SCALE if low is None else Scale(low, high)
-    return Status(identity, position, scale, low is not None, version_name(active) if active else None, held)
+    return Status(identity, position, scale, low is not None, version_name(active) if active else None, bool(held))
 
 
 def version_name(number: int) -> str:

@@ -5,7 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
@@ -13,18 +13,15 @@ from penchant.domain.records import Description, Event
 from penchant.domain.scale import Scale
 from penchant.store import tables
 from penchant.store.accuracy import add_errors
-from penchant.store.database import Database, slices
-from penchant.store.descriptions import DESCRIBING, check_descriptions, from_row, merged, to_columns
+from penchant.store.database import Builder, Database, Parameters, slices
+from penchant.store.descriptions import DESCRIBING, check_descriptions, from_row, merged, select_listed, to_columns
 from penchant.store.events import check_events, check_scale_holds_stored, upsert_event
-from penchant.store.keys import check_ids, find_keys, key_of, next_key, rows_by_id
+from penchant.store.keys import check_ids, find_keys, key_of, next_key
 from penchant.store.status import read_status
 from penchant.store.tables import NO_TIME, head, interactions, items, ratings, users
 from penchant.store.users import fingerprint
 
 Progress = Callable[[float], object]  # told the share that is done
-
-_ADVANCE = head.update().values(position=sa.bindparam("to"))
-_TOUCH = users.update().where(users.c.key.in_(sa.bindparam("keys", expanding=True))).values(position=sa.bindparam("to"))
 
 
 class Counts(NamedTuple):
@@ -54,7 +51,7 @@ class Transaction:
             yield transaction
             transaction._flush()
             if transaction.position >= transaction.stamp:
-                connection.execute(_ADVANCE, {"to": transaction.position})
+                transaction._run(_set_position, head, {"to": transaction.position})
 
     def rate(self, events: Sequence[Event]) -> None:
         check_events(ratings, events, self.scale)
@@ -121,9 +118,10 @@ class Transaction:
         for each in descriptions:
             updates[each.id].append(each)
         ids, columns = list(updates), DESCRIBING[table.name]
+        stored_rows = select_listed(self.database, table).add_columns(table.c.key)
         new_key, stored, replaced = next_key(self.connection, table), 0, 0
         for span in slices(len(ids)):
-            found = {row[0]: row for row in rows_by_id(self.connection, table, ids[span], *columns[:3], "key")}
+            found = {row[0]: row for row in self.connection.execute(stored_rows, self.database.listed(ids[span])).all()}
             rows, stale = [], []
             for name in ids[span]:
                 row = found.get(name)
@@ -139,7 +137,9 @@ class Transaction:
                 replaced += before is not None
             stored += len(rows)
             if rows and not dry_run:
-                self.connection.execute(table.delete().where(table.c.key.in_(stale)))
+                self.connection.execute(
+                    table.delete().where(self.database.among(table.c.key)), self.database.listed(stale)
+                )
                 self.database.load(self.connection, table, ("key", "id", "position", *columns), rows)
                 self.position += len(rows)
             if progress:
@@ -156,12 +156,14 @@ class Transaction:
         return keys
 
     def _keys(self, table: sa.Table, ids: set[str]) -> dict[str, int]:
-        keys = find_keys(self.connection, table, list(ids))
+        keys = find_keys(self.database, self.connection, table, list(ids))
         return keys | self.add_ids(table, sorted(ids - keys.keys()))
 
     def _touch_users(self, keys: Sequence[int]) -> None:
-        for span in slices(len(keys)):
-            self.connection.execute(_TOUCH, {"keys": keys[span], "to": self.stamp})
+        self._run(_set_positions, users, self.database.listed(keys) | {"to": self.stamp})
+
+    def _run(self, build: Builder, table: sa.Table, *rows: Parameters) -> Any:
+        return self.database.run(self.connection, build, table, rows)
 
     def _flush(self) -> None:
         """Write the events that have gathered, in a few statements however many requests brought them."""
@@ -179,7 +181,15 @@ class Transaction:
                 }
                 for user, item, value, when in events
             ]
-            if changed := self.connection.execute(upsert_event(self.database, table), rows).rowcount:
+            if changed := self._run(upsert_event, table, *rows).rowcount:
                 self._touch_users(list(user_keys.values()))
                 self.position += changed
         self._pending.clear()
+
+
+def _set_position(_: Database, table: sa.Table) -> sa.Update:
+    return table.update().values(position=sa.bindparam("to"))
+
+
+def _set_positions(database: Database, table: sa.Table) -> sa.Update:
+    return _set_position(database, table).where(database.among(table.c.key))
