@@ -14,8 +14,9 @@ from penchant.api import openapi
 from penchant.api.access import Guard
 from penchant.api.middleware import Front
 from penchant.api.problems import ANSWERED, problem_of
-from penchant.api.routes import admin, catalogue, events, health, lists, predictions
+from penchant.api.routes import admin, catalogue, events, health, inspection, lists, predictions
 from penchant.api.routing import Shortcut
+from penchant.console import serving as console
 from penchant.service.service import Service
 from penchant.settings import Settings
 
@@ -51,8 +52,9 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         redirect_slashes=False,
         telemetry={"tracing": False, "metrics": False, "logs": False},  # looking for it costs a tenth of a request
     )
-    for group in (predictions, lists, events, catalogue, admin, health):
+    for group in (predictions, lists, events, catalogue, admin, inspection, health):
         app.routes.extend(group.router.routes)
+    app.routes.extend(console.routes())
     app.add_middleware(Shortcut, routes=app.routes)
     app.add_middleware(Front, guard=Guard(chosen.keys()))
     return app
