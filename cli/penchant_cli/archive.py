@@ -1,6 +1,5 @@
 """A backup is one ZIP file: the store's tables, and the active version's artifact."""
 
-import os
 import re
 import tempfile
 import zlib
@@ -10,6 +9,7 @@ from typing import NamedTuple
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 from penchant.artifacts import Artifacts
+from penchant.artifacts.folder import sync
 from penchant.domain.errors import ArtifactError, InputError
 from penchant.settings import Settings
 from penchant.store import Store
@@ -45,9 +45,9 @@ def write_backup(settings: Settings, path: Path, warn: Callable[[str], None]) ->
                     warn(f"The active model is left out: {error}")
                     contents.artifact = None
                 archive.writestr(CONTENTS, contents.model_dump_json(indent=2))
-            _sync(staged)
+            sync(staged)
             staged.replace(path)
-        _sync(path.parent)
+        sync(path.parent)
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from None
     return _summary(contents)
@@ -105,25 +105,17 @@ def _install_artifact(archive: ZipFile, contents: Contents, folder: Path) -> lis
         with tempfile.TemporaryDirectory(prefix=f".{name}", dir=folder) as aside:
             for member in (each for each in archive.namelist() if each.startswith(f"artifacts/{name}/")):
                 file = Path(archive.extract(member, aside))
-                _sync(file)
+                sync(file)
                 file.chmod(0o444)
             staged = Artifacts(Path(aside, "artifacts"))
             staged.load(name, contents.identity, contents.position)
-            _sync(staged.path(name))
+            sync(staged.path(name))
             artifacts.delete(name)
             staged.path(name).rename(artifacts.path(name))
-        _sync(folder)
+        sync(folder)
     return artifacts.names()
 
 
 def _summary(contents: Contents) -> Summary:
     rows = contents.rows
     return Summary(rows["ratings"], rows["interactions"], rows["users"], rows["items"], contents.artifact is not None)
-
-
-def _sync(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)

@@ -7,10 +7,10 @@ import shutil
 import tempfile
 import time
 import zlib
-from collections.abc import Callable, Container
+from collections.abc import Container
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -55,7 +55,8 @@ class Artifacts:
 
             def save(array: NDArray[Any]) -> str:
                 file = f"{len(checksums)}.npy"
-                _write(staged / file, lambda out: np.save(out, array, allow_pickle=False))
+                np.save(staged / file, array, allow_pickle=False)
+                _seal(staged / file)
                 checksums[file] = _checksum(staged / file)
                 return file
 
@@ -69,11 +70,12 @@ class Artifacts:
                 "checksums": checksums,
             }
             manifest = json.dumps(content, indent=1).encode()
-            _write(staged / MANIFEST, lambda out: out.write(manifest))
-            _sync(staged)
+            (staged / MANIFEST).write_bytes(manifest)
+            _seal(staged / MANIFEST)
+            sync(staged)
             name = _prefix(store_id) + _digest(manifest)
             staged.rename(self.path(name))
-        _sync(self._folder)
+        sync(self._folder)
         return name
 
     def load(self, name: str, store_id: str, store_position: int) -> Artifact:
@@ -130,16 +132,14 @@ def _checksum(path: Path) -> int:
     return total
 
 
-def _write(path: Path, fill: Callable[[IO[bytes]], object]) -> None:
-    with path.open("wb") as file:
-        fill(file)
-        file.flush()
-        os.fsync(file.fileno())
+def _seal(path: Path) -> None:
+    sync(path)
     path.chmod(0o444)
 
 
-def _sync(folder: Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
+def sync(path: Path) -> None:
+    """Wait until a file's content, or a folder's entries, are on disk."""
+    descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)
     finally:
