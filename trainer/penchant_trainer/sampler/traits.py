@@ -27,7 +27,7 @@ class Places(NamedTuple):
 
 
 def embed(by_user: Sparse, by_item: Sparse, steps: int, rng: np.random.Generator, run: Run) -> tuple[Places, Places]:
-    """Place the users and the items by the leading singular vectors of the degree-normalised graph, in `steps` steps."""
+    """Place users and items by the leading singular vectors of the degree-normalised graph, by power iteration."""
     norms = [(np.diff(side.starts) + DEGREE_DAMPING).astype(np.float32) ** -0.5 for side in (by_user, by_item)]
     to_users, to_items = (
         side._replace(values=np.repeat(own, np.diff(side.starts)) * other.take(side.columns))
