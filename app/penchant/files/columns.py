@@ -15,7 +15,7 @@ from penchant.domain.errors import InputError
 from penchant.domain.ids import MAX_ID_LENGTH
 from penchant.files.numbers import BAD, NO_VALUE, AmbiguousError, number, read_numbers
 from penchant.files.options import ReadOptions
-from penchant.files.rows import Cells, distinct, equal_to, pick, sizes
+from penchant.files.rows import Cells, distinct, equal_to, numbers_of, sizes, where
 from penchant.files.summary import EXAMPLES, quoted
 from penchant.files.times import cast_times, read_time
 
@@ -30,17 +30,10 @@ def id_problem(role: str, text: str) -> str | None:
     return f"the {role} {quoted(text)} holds a NUL character" if "\0" in text else None
 
 
-def join(blocks: list[NDArray[Any]], dtype: type) -> NDArray[Any]:
-    """Return the blocks as one array, and let go of them."""
-    joined = np.concatenate(blocks) if blocks else np.empty(0, dtype)
-    blocks.clear()
-    return joined
-
-
 class Column(ABC):
     def __init__(self, role: str, unit: str) -> None:
         self.role, self._unit = role, unit
-        self._blocks: list[NDArray[Any]] = []
+        self._values = bytearray()  # grows in place, where joining arrays would need the memory twice
         self._bad_texts: dict[int, str] = {}  # the first few, by row
         self._count = 0
 
@@ -48,7 +41,7 @@ class Column(ABC):
         values, bad = self._read(cells, lines)
         if len(self._bad_texts) < EXAMPLES:
             self._bad_texts |= {self._count + row: cells[row].as_py() for row in np.flatnonzero(bad)[:EXAMPLES]}
-        self._blocks.append(values)
+        self._values += values.data
         self._count += len(values)
 
     def problem(self, row: int) -> str:
@@ -74,7 +67,7 @@ class IdColumn(Column):
 
     def finish(self) -> Indices:
         self._by_cell.clear()
-        return join(self._blocks, np.int32)
+        return np.frombuffer(self._values, np.int32)
 
     def _read(self, cells: Cells, lines: Indices) -> tuple[Indices, Mask]:
         texts, codes = distinct(cells)
@@ -105,7 +98,7 @@ class _ValueColumn(Column):
         self._options = options
 
     def finish(self) -> Doubles:
-        return join(self._blocks, np.float64)
+        return np.frombuffer(self._values, np.float64)
 
 
 class NumberColumn(_ValueColumn):
@@ -113,7 +106,7 @@ class NumberColumn(_ValueColumn):
         missing = self._options.missing
         filled = has_value(cells, missing)
         values = np.full(len(cells), np.nan)
-        values[filled] = self._numbers(cells if filled.all() else pick(cells, np.flatnonzero(filled)), lines[filled])
+        values[filled] = self._numbers(where(cells, filled), lines[filled])
         if missing and (code := number(missing, "point")) != BAD:
             values[values == code] = np.nan
         return values, np.isinf(values)
@@ -121,7 +114,7 @@ class NumberColumn(_ValueColumn):
     def _numbers(self, cells: Cells, lines: Indices) -> Doubles:
         if self._options.decimal != "comma":
             with suppress(pa.ArrowInvalid):
-                values = np.from_dlpack(cells.cast(pa.float64()))
+                values = numbers_of(cells.cast(pa.float64()))
                 return np.where(np.isfinite(values), values, BAD)
         texts, codes = distinct(cells)
         try:
@@ -139,7 +132,7 @@ class TimeColumn(_ValueColumn):
 
     def __init__(self, role: str, unit: str, options: ReadOptions) -> None:
         super().__init__(role, unit, options)
-        self._month_first: dict[int, Doubles] = {}  # by block, where it differs
+        self._month_first: dict[int, Doubles] = {}  # blocks that differ, by their first row
         self._witnesses: dict[str, str] = {}  # the first date that can only be day-first, month-first, or either
 
     def finish(self) -> Doubles:
@@ -151,14 +144,18 @@ class TimeColumn(_ValueColumn):
             )
         if witnesses.keys() == {"either"}:
             raise InputError(f"{witnesses['either']} may have the day or the month first; {fix}")
+        times = super().finish()
         if "month-first" in witnesses:
-            self._blocks = [self._month_first.get(n, block) for n, block in enumerate(self._blocks)]
+            for start, block in self._month_first.items():
+                times[start : start + len(block)] = block
         self._month_first.clear()
-        return super().finish()
+        return times
 
     def _read(self, cells: Cells, lines: Indices) -> tuple[Doubles, Mask]:
-        filled = sizes(cells) > 0
-        cast = cast_times(cells if filled.all() else pick(cells, np.flatnonzero(filled)))
+        filled = sizes(cells) > max(map(len, NO_VALUE))
+        short, codes = distinct(where(cells, ~filled))
+        filled[~filled] = np.array([text.lower() not in NO_VALUE for text in short], bool)[codes]
+        cast = cast_times(where(cells, filled))
         if cast is not None:
             times = np.full(len(cells), np.nan)
             times[filled] = cast
@@ -170,7 +167,7 @@ class TimeColumn(_ValueColumn):
         no_day_first, no_month_first = np.isinf(day_first), np.isinf(month_first)
         differ = (day_first != month_first) & ~np.isnan(day_first)
         if differ.any():
-            self._month_first[len(self._blocks)] = month_first
+            self._month_first[self._count] = month_first
             either = ~no_day_first & ~no_month_first
             for order, shown in (("day-first", no_month_first), ("month-first", no_day_first), ("either", either)):
                 for row in np.flatnonzero(differ & shown)[:1]:

@@ -13,8 +13,9 @@ import pyarrow.compute as pc
 
 from penchant.domain.errors import InputError
 from penchant.files import limits
+from penchant.files.layout import MAX_TITLE_ROWS
 from penchant.files.names import is_known
-from penchant.files.rows import Rows, Sheet, cells_of
+from penchant.files.rows import Rows, Sheet, cells_of, numbers_of
 
 BLOCK = 1 << 21  # characters
 SAMPLE = 1 << 16  # characters
@@ -54,17 +55,26 @@ def _choose_delimiter(block: str, least_width: int) -> str:
     for delimiter in [each for each in DELIMITERS if each in sample and (each != " " or least_width > 1)]:
         with suppress(InputError):  # under the wrong delimiter, a whole line may be one cell
             records, _ = _parse_either(sample, delimiter, 1, final=True)
-            if rows := [cells for _, cells in records.rows if len(cells) > 1]:
-                [(width, count)] = Counter(map(len, rows)).most_common(1)
-                tables[delimiter] = count, width, max(sum(map(is_known, cells[:100])) for cells in rows[:20])
+            spans = np.diff([*(line for line, _ in records.rows), 1 + records.lines])
+            lines_by_width = Counter[int]()
+            for (_, cells), span in zip(records.rows, spans, strict=True):
+                if len(cells) > 1:
+                    lines_by_width[len(cells)] += int(span)
+            for width, count in lines_by_width.most_common(1):
+                tables[delimiter] = count, width, max(_known_names(cells) for _, cells in records.rows[:MAX_TITLE_ROWS])
 
     def merit(delimiter: str) -> tuple[int, ...]:
         count, width, names = tables[delimiter]
         usual = 2 * count >= max(count for count, _, _ in tables.values())
-        header = names >= min(least_width, 2)
-        return usual and header, usual and width >= least_width, delimiter != " ", count
+        header = usual and names >= min(least_width, 2)
+        return header, usual and width >= least_width, delimiter != " ", count
 
     return max(tables, key=merit, default=",")
+
+
+def _known_names(cells: list[str]) -> int:
+    """Count the names in a row that is cut at the right places."""
+    return sum(is_known(cell) for cell in cells[:100] if not re.search('[",;|]', cell)) if len(cells) > 1 else 0
 
 
 def _blocks(text: TextIO, delimiter: str) -> Iterator[Rows]:
@@ -110,7 +120,7 @@ def _split(block: str, delimiter: str, line: int) -> Rows:
         cut = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
     else:
         cut = pc.split_pattern(lines, delimiter)
-    return Rows.of(cut.values, np.diff(np.from_dlpack(cut.offsets)), np.arange(line, line + len(lines)))
+    return Rows.of(cut.values, np.diff(numbers_of(cut.offsets)), np.arange(line, line + len(lines)))
 
 
 def _parse_either(block: str, delimiter: str, line: int, *, final: bool) -> tuple[_Records, bool]:
@@ -145,18 +155,20 @@ def _parse(block: str, delimiter: str, line: int, *, final: bool) -> _Records:
             reread += start + reader.line_num - done
             if reread > MAX_REREAD:
                 raise InputError(f"line {line + done}: a quote is never closed, as on many other lines") from None
-            rows.append((line + done, _parse_padded(lines[done], delimiter)))
+            rows.append((line + done, _parse_alone(lines[done], delimiter)))
             done += 1
     return _Records(rows, done, "".join(lines[done:]))
 
 
-def _parse_padded(line: str, delimiter: str) -> list[str]:
-    """Return the cells of a line whose only fault is spaces after a closing quote, or else none."""
+def _parse_alone(line: str, delimiter: str) -> list[str]:
+    """Return the cells of a line that is not standard CSV but has only one reading, or else none."""
     tight = re.sub(rf'" +(?={re.escape(delimiter)}|[\r\n]|$)', '"', line)
     try:
         return next(csv.reader([tight], _Strict, delimiter=delimiter))
     except csv.Error:
-        return []
+        # Tabs and bars are often chosen so that nothing needs quoting, not even a title such as `"Up" Again`.
+        unquoted = delimiter in "\t|" and line.count('"') % 2 == 0 and '\\"' not in line
+        return line.split(delimiter) if unquoted else []
 
 
 def _doubled(block: str) -> str:

@@ -4,9 +4,11 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from penchant.domain.arrays import Doubles, Indices, Mask
 from penchant.domain.errors import InputError
@@ -14,11 +16,11 @@ from penchant.domain.events import Events, Table
 from penchant.domain.records import MAX_SECONDS_AHEAD
 from penchant.domain.scale import DEFAULT_SCALE, MAX_MAGNITUDE, Scale, infer_scale
 from penchant.files import plausibility, wide
-from penchant.files.columns import Column, IdColumn, NumberColumn, TimeColumn, join
+from penchant.files.columns import Column, IdColumn, NumberColumn, TimeColumn
 from penchant.files.layout import CIL_CELL, Columns
 from penchant.files.names import INTERACTIONS, PAIRS, RATINGS, Kind
 from penchant.files.options import Progress, ReadOptions
-from penchant.files.rows import Cells, sizes
+from penchant.files.rows import Cells, sizes, where
 from penchant.files.sheet import open_sheet
 from penchant.files.summary import Summary, quoted
 from penchant.files.table import FileTable
@@ -67,7 +69,8 @@ class _Reader:
         self._kept = np.ones(len(self._lines), bool)
 
     def read(self) -> EventFile:
-        users, items, values, times = (each.finish() for each in (self._users, self._items, self._values, self._times))
+        users, items = self._users.finish(), self._items.finish()
+        values, times = self._values.finish(), self._times.finish()
         if self._layout.assumed:
             plausibility.check_order(self._table, self._layout.roles["user"], self._options, values, times)
         self._reject(users < 0, self._users.problem)
@@ -82,8 +85,11 @@ class _Reader:
         else:
             values = np.full(len(users), np.nan)
         self._summary.refuse_bad_rows(skip=self._options.skip_bad_rows)
+        users, items, values, times = (self._compacted(column) for column in (users, items, values, times))
         events = Events(users, items, values, None if np.isnan(times).all() else times)
-        table = keep_rows(Table(self._users.ids, self._items.ids, events), self._kept)
+        table = Table(self._users.ids, self._items.ids, events)
+        if not self._kept.all():
+            table = _without_unused_ids(table)
         plausibility.remark_on_ids("user", table.user_ids, self._summary)
         plausibility.remark_on_ids("item", table.item_ids, self._summary)
         if self._kind is INTERACTIONS:
@@ -92,13 +98,13 @@ class _Reader:
 
     def _gather(self) -> Indices:
         columns: list[Column] = [self._users, self._items, self._times] + [self._values] * (self._kind is not PAIRS)
-        lines = []
+        lines = bytearray()
         for cells, block_lines in wide.melt(self._table, self._options) if self._options.wide else self._blocks():
-            lines.append(block_lines)
+            lines += block_lines.data
             for column in columns:
                 if column.role in cells:
                     column.add(cells[column.role], block_lines)
-        return join(lines, np.int32)
+        return np.frombuffer(lines, np.int32)
 
     def _blocks(self) -> Iterator[tuple[dict[str, Cells], Indices]]:
         for rows in self._table.blocks():
@@ -108,10 +114,18 @@ class _Reader:
                 cells["user"], cells["item"] = map(pc.extract_regex(pairs, CIL_CELL).field, ("user", "item"))
                 good = sizes(cells["user"]) > 0
                 if not good.all():
-                    self._reject_pairs(pairs.filter(~good), rows.lines[~good])
-                    cells, rows = {role: each.filter(good) for role, each in cells.items()}, rows.take(good)
+                    self._reject_pairs(where(pairs, ~good), rows.lines[~good])
+                    cells, rows = {role: where(each, good) for role, each in cells.items()}, rows.take(good)
             if len(rows):
                 yield cells, rows.lines
+
+    def _compacted(self, column: NDArray[Any]) -> NDArray[Any]:
+        """Move the kept rows to the front, so that no more than one column is ever held twice."""
+        if len(column) == 0 or self._kept.all():
+            return column
+        kept = column[: self._kept.sum()]
+        kept[:] = column[self._kept]
+        return kept
 
     def _reject_pairs(self, pairs: Cells, lines: Indices) -> None:
         self._summary.reject(lines, lambda n: f"{quoted(pairs[n].as_py())} is not a pair such as r44_c1")
@@ -173,11 +187,8 @@ def _counted_once(events: Events) -> Events:
     return replace(last, values=np.where(np.isinf(times[ends]), sums, last.values)).take(np.argsort(order[ends]))
 
 
-def keep_rows(table: Table, kept: Mask) -> Table:
-    """Return these rows with their own ids alone."""
-    if kept.all():
-        return table
-    events = table.events.take(kept)
+def _without_unused_ids(table: Table) -> Table:
+    events = table.events
     (user_ids, users), (item_ids, items) = _in_use(table.user_ids, events.users), _in_use(table.item_ids, events.items)
     return Table(user_ids, item_ids, replace(events, users=users, items=items))
 

@@ -87,7 +87,7 @@ class _Plan:
         self._has_json = self._has_json or bool(unsure) or len(self.header()) == 1  # one column shows no delimiter
 
     def header(self) -> dict[str, Any]:
-        types = {str: TEXT, list: pa.list_(TEXT) if self._typed else TEXT}
+        types: dict[type, Any] = {str: TEXT, list: pa.list_(TEXT) if self._typed else TEXT}
         return {
             self._kind.required[0]: TEXT,
             **({"title": TEXT, "hidden": pa.bool_()} if "title" in self._kind.roles else {}),

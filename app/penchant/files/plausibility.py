@@ -1,6 +1,7 @@
 """Whether the values of a column can be what the column is taken for."""
 
 import re
+from itertools import islice
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from penchant.files.times import read_time
 EARLY_TIME = 1e8  # 1973, in Unix seconds
 HIGHEST_RATING = 100  # that is believed of a column with no name
 SPREADSHEET_DAYS = (25_569, 73_051)  # 1970 to 2100, counted from 1900
+_SAVED_AS_NUMBER = re.compile(r"\d+[.,]0+|\d[.,]\d+[eE]\+\d+")
 
 
 def check_order(table: FileTable, first: int, options: ReadOptions, values: Doubles, times: Doubles) -> None:
@@ -78,13 +80,12 @@ def _unsorted(cells: list[str]) -> bool:
 
 
 def remark_on_ids(role: str, ids: list[str], summary: Summary) -> None:
-    """Ids are kept as they are, but these are likely to differ from the same ids in other files."""
-    for name in ids[:100]:
-        if re.fullmatch(r"\d+[.,]0+|\d[.,]\d+[eE]\+\d+", name):
-            summary.notes.append(
-                f"The {role} {quoted(name)} looks like an id that was saved as a number; it stays as it is."
-            )
-            return
+    """Point out ids that seem damaged. They are kept as they are."""
+    for cause, suspects in (
+        ("looks as if it was saved as a number", filter(_SAVED_AS_NUMBER.fullmatch, ids[:100])),
+        ("has a line break, so a quote may be out of place", (name for name in ids if "\n" in name)),
+    ):
+        summary.notes += (f"The {role} {quoted(name)} {cause}." for name in islice(suspects, 1))
 
 
 def from_spreadsheet_days(times: Doubles, summary: Summary) -> Doubles:

@@ -59,7 +59,8 @@ class Rows:
     def filled_from(self, column: int) -> Mask:
         """Return which rows have text in this column or a later one."""
         offsets = _offsets(self.cells)
-        return offsets[self.starts + self.widths] > offsets[self.starts + np.minimum(self.widths, column)]
+        start, end = self.starts + np.minimum(self.widths, column), self.starts + self.widths
+        return np.greater(offsets[end], offsets[start])
 
 
 @dataclass(frozen=True)
@@ -86,9 +87,18 @@ def _offsets(cells: Cells) -> Indices:
 # So the usual paths wrap buffers on the way in, and use DLPack on the way out.
 
 
+def numbers_of(array: Any) -> NDArray[Any]:
+    """Return a view of an Arrow array of numbers that has no nulls."""
+    return np.from_dlpack(array)
+
+
 def pick(cells: Cells, positions: NDArray[Any]) -> Cells:
     buffer = pa.py_buffer(np.ascontiguousarray(positions, np.int32))
     return cells.take(pa.Array.from_buffers(pa.int32(), len(positions), [None, buffer]))
+
+
+def where(cells: Cells, mask: Mask) -> Cells:
+    return cells if mask.all() else pick(cells, np.flatnonzero(mask))
 
 
 def cells_of(texts: Iterable[str]) -> Cells:
@@ -98,10 +108,10 @@ def cells_of(texts: Iterable[str]) -> Cells:
 
 
 def equal_to(cells: Cells, text: str) -> Mask:
-    return np.from_dlpack(pc.equal(cells, cells_of([text])[0]).cast(pa.uint8())).view(np.bool_)
+    return numbers_of(pc.equal(cells, cells_of([text])[0]).cast(pa.uint8())).view(np.bool_)
 
 
 def distinct(cells: Cells) -> tuple[list[str], Indices]:
     """Return the different texts in order of appearance, and which of them each cell holds."""
     coded = cells.dictionary_encode()
-    return coded.dictionary.to_pylist(), np.from_dlpack(coded.indices)
+    return coded.dictionary.to_pylist(), numbers_of(coded.indices)

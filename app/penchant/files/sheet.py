@@ -23,7 +23,7 @@ from penchant.files.delimited import read_delimited
 from penchant.files.json_records import read_json
 from penchant.files.options import Progress, ReadOptions
 from penchant.files.parquet import read_parquet
-from penchant.files.rows import Rows, Sheet, sizes
+from penchant.files.rows import Rows, Sheet, numbers_of, sizes
 from penchant.files.workbook import read_workbook
 
 STANDARD_INPUT = Path("-")
@@ -125,5 +125,5 @@ def _start(file: IO[bytes], size: int) -> bytes:
 
 def _check_cells(rows: Rows, unit: str) -> None:
     if sizes(rows.cells).max(initial=0) > limits.MAX_CELL:
-        for cell in np.flatnonzero(pc.utf8_length(rows.cells).to_numpy() > limits.MAX_CELL):
+        for cell in np.flatnonzero(numbers_of(pc.utf8_length(rows.cells)) > limits.MAX_CELL):
             raise limits.cell_too_long(f"{unit} {rows.lines[np.searchsorted(rows.starts, cell, 'right') - 1]}")

@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from itertools import chain, islice
 
-import numpy as np
-
 from penchant.domain.errors import InputError
 from penchant.files import limits
 from penchant.files.guard import unguard
@@ -107,6 +105,5 @@ def _peek(blocks: Iterator[Rows], max_width: int) -> tuple[list[Row], Iterator[R
             if len(head) >= HEAD_ROWS or (cells > HEAD_CELLS and len(head) > 2):
                 return head, chain(seen, blocks)
     if not head:
-        broken = np.concatenate([block.lines for block in seen] or [[]])
-        raise InputError(f"no row can be read, from line {broken[0]} on" if len(broken) else "the file is empty")
+        raise InputError(f"no row can be read, from line {seen[0].lines[0]} on" if seen else "the file is empty")
     return head, iter(seen)

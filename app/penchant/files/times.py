@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from penchant.domain.arrays import Doubles
 from penchant.files.numbers import BAD, NO_VALUE, number
-from penchant.files.rows import Cells, sizes
+from penchant.files.rows import Cells, numbers_of, sizes
 
 _MONTHS = "january february march april may june july august september october november december"
 _MONTH_NUMBERS = {name[:length]: n for n, name in enumerate(_MONTHS.split(), 1) for length in (3, 4, 9)}
@@ -28,7 +28,7 @@ def cast_times(cells: Cells) -> Doubles | None:
     for kind in (pa.float64(), pa.timestamp("us"), pa.timestamp("us", "UTC")):
         try:
             cells[:1].cast(kind)  # failing on a whole column is slow
-            values = np.from_dlpack(cells.cast(kind).view(kind if kind == pa.float64() else pa.int64()))
+            values = numbers_of(cells.cast(kind).view(kind if kind == pa.float64() else pa.int64()))
         except pa.ArrowInvalid:
             continue
         if kind != pa.float64():

@@ -69,6 +69,11 @@ def test_columns_may_rename_a_header(read):
     assert read(content, "items", "item=ref,title=label").descriptions == [Description("1", {"colour": "red"}, "Cup")]
 
 
+@pytest.mark.parametrize("delimiter", ["\t", "|", "::"])
+def test_a_title_may_start_with_a_quote_where_nothing_is_quoted(read, delimiter):
+    assert read(f'item{delimiter}title\n1{delimiter}"Up" Again\n', "items").descriptions[0].title == '"Up" Again'
+
+
 def test_a_single_column_of_ids(read):
     assert [each.id for each in read("item\nThe Big Sleep\nThe Big Blue", "items").descriptions] == [
         "The Big Sleep",

@@ -159,6 +159,10 @@ def test_ids_that_were_saved_as_numbers_stay_and_are_pointed_out(read):
     assert (rows(file)[0][:2], len(file.summary.notes)) == (("12.0", "9.78031E+12"), 2)
 
 
+def test_two_stray_quotes_that_join_rows_into_an_id_are_pointed_out(read):
+    assert "a quote may be out of place" in read('user,item,rating\n1,"a,3\n2,b",4').summary.notes[0]
+
+
 def test_interactions_add_up_but_count_once_at_one_time(read, refusal):
     content = "user,item,plays,time\na,b,2,\nc,d,1,5\na,b,,\nc,d,4,5\nc,d,1,6"
     assert rows(read(content, "interactions")) == [("a", "b", 3, None), ("c", "d", 4, 5), ("c", "d", 1, 6)]

@@ -75,6 +75,12 @@ def test_users_import_back_identical(tmp_path, name, described):
     assert read_descriptions(tmp_path / name, "users", ReadOptions()).descriptions == users
 
 
+@pytest.mark.parametrize("described", [{";1": 1.0}, {"a": "b;c\n" * 9 + "user;d"}])
+def test_delimiters_inside_quotes_do_not_mislead_the_reader(tmp_path, described):
+    write_descriptions(tmp_path / "out.csv", "users", [[Description("1", described)]])
+    assert read_descriptions(tmp_path / "out.csv", "users", ReadOptions()).descriptions == [Description("1", described)]
+
+
 def test_usual_attributes_get_plain_columns(tmp_path):
     items = [
         Description("1", {"genres": ["a", "b"], "price": -2.5, "zip": "01234"}, "Up, again", False),
