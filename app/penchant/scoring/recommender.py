@@ -260,8 +260,8 @@ class Recommender(Frozen):
             return self._fold_in(self.trained_profile(-1), items, ratings, features)
         changed = np.concatenate([items[came], old_items[went]])
         errors = np.concatenate([ratings[came], old_ratings[went]]) - self._unclipped(start, changed)
-        errors[came.sum() :] *= -1
         before = self.tastes.expected(old_items, self.people.features.row(start.row)[0])
         drift = self.tastes.expected(items, features) - before
-        rated = self.shelves.tastes(items[ratings != UNRATED])
-        return start, self.tastes.step(rated, self.shelves.tastes(changed), errors, drift).astype(np.float32)
+        kept, tastes = (ratings != UNRATED) & ~came, self.shelves.tastes
+        step = self.tastes.step(tastes(items[kept]), tastes(items[came]), tastes(old_items[went]), errors, drift)
+        return start, step.astype(np.float32)

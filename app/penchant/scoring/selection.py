@@ -68,7 +68,8 @@ def select(
     heap, hopefuls, picks = np.full(len(items), EMPTY), np.empty(_BLOCK, np.uint32), np.empty(_BLOCK, np.float32)
     length, least, first = np.sqrt(_dot(vectors, row, vectors, row)), np.float32(0), 0
     for item in closed:
-        links[item] = CLOSED
+        if item < len(links):
+            links[item] = CLOSED
     for item in range(len(allowed)):
         links[item] = links[item] if allowed[item] else CLOSED
     for item_vectors, item_tastes, terms in shelves:

@@ -10,6 +10,7 @@ from penchant.scoring.tables import set_sum
 
 FACTORS = LANES - 2
 BIAS, BASE = FACTORS, FACTORS + 1  # the lanes after the factors
+SETTLED = 2.0  # how many times surer the scorer is of a trained user than its image would be
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,11 +41,12 @@ class Tastes(Frozen):
         covariance[:BASE, :BASE] = np.linalg.inv(design.T @ design + np.diag(self.precisions))
         return covariance
 
-    def step(self, rated: Floats, changed: Floats, errors: Doubles, drift: Floats) -> Doubles:
+    def step(self, kept: Floats, came: Floats, went: Floats, errors: Doubles, drift: Floats) -> Doubles:
         """Return the ridge step that brings a taste up to date.
 
-        `rated` holds the tastes of all the items that the user has rated now. `errors` are those of the ratings that
-        came and, negated, of those that went, on the items of `changed`. `drift` is the change in `expected`.
+        The first three hold the tastes of the items whose ratings were kept, came and went. `errors` are the scorer's
+        on those that came and then on those that went. `drift` is the change in `expected`.
         """
-        pull = errors @ changed / self.unit + np.append(self.precisions, 0) * drift
-        return self.covariance(rated) @ pull
+        newness = 1 / SETTLED if len(kept) else 1.0
+        pull = newness * errors @ np.concatenate([came, -went]) / self.unit + np.append(self.precisions, 0) * drift
+        return self.covariance(np.concatenate([kept, newness**0.5 * came])) @ pull

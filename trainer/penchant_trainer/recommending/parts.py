@@ -27,7 +27,7 @@ SWEEPS = 6
 SLOPE = 1.7  # makes the sigmoid a normal distribution whose deviation is the scorer's typical error
 FEATURE_RIDGE = 1.0
 RARE = 10  # users: items with far fewer are all equally rare
-FAVOURITE_WEIGHT = 3.0  # of what the users with the same features pick, against what everyone does
+FAVOURITE_WEIGHT = 5.0  # of what the users with the same features pick, against what everyone does
 
 
 class Mix(NamedTuple):

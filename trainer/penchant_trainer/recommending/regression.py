@@ -5,7 +5,7 @@ from scipy.sparse import csr_array
 
 from penchant.domain.arrays import Floats
 
-STEPS = 12
+STEPS = 8
 
 
 def effects(sets: csr_array, targets: Floats, weights: np.ndarray, ridge: float) -> Floats:
