@@ -63,6 +63,7 @@ class Server:
         for length in (min(seconds, 1), seconds):  # the first warms it up
             with self.loaded(requests) as load:
                 time.sleep(length)
+            self.client.get("/openapi.json", timeout=120)  # a slow server first works off what it was sent
         return load
 
     @contextmanager
@@ -79,7 +80,7 @@ class Server:
                     wrk.send_signal(signal.SIGINT)
                 count, microseconds, p99, load.failed = json.loads(wrk.communicate()[0].splitlines()[-1])
         load.per_second, load.p99_ms = count / microseconds * 1e6, p99 / 1e3
-        load.cpu_us = (self._cpu_seconds() - cpu_before) / count * 1e6
+        load.cpu_us = (self._cpu_seconds() - cpu_before) / max(count, 1) * 1e6
 
     def _cpu_seconds(self) -> float:
         user, system = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()[11:13]

@@ -43,7 +43,7 @@ def surprise_top() -> FastAPI:
     model = _surprise_model()
     trained = model.trainset
 
-    def answer(user: int) -> Answer:
+    async def answer(user: int) -> Answer:
         seen = {item for item, _ in trained.ur[trained.to_inner_uid(user)]}
         unseen = (trained.to_raw_iid(item) for item in trained.all_items() if item not in seen)
         best = sorted(((float(model.predict(user, item).est), item) for item in unseen), reverse=True)[:10]

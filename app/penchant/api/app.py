@@ -10,7 +10,7 @@ from typing import Any
 from fastapi import FastAPI, Request, Response
 from threadpoolctl import threadpool_limits
 
-from penchant.api import openapi
+from penchant.api import openapi, reference
 from penchant.api.access import Guard
 from penchant.api.middleware import Front
 from penchant.api.problems import ANSWERED, problem_of
@@ -49,11 +49,14 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         description=openapi.DESCRIPTION,
         lifespan=lifespan,
         exception_handlers=dict.fromkeys(ANSWERED, _answer),
+        docs_url=None,
+        redoc_url=None,
         redirect_slashes=False,
         telemetry={"tracing": False, "metrics": False, "logs": False},  # looking for it costs a tenth of a request
     )
     for group in (predictions, lists, events, catalogue, admin, inspection, health):
         app.routes.extend(group.router.routes)
+    app.add_route("/docs", reference.page, include_in_schema=False)
     app.routes.extend(console.routes())
     app.add_middleware(Shortcut, routes=app.routes)
     app.add_middleware(Front, guard=Guard(chosen.keys()))

@@ -6,9 +6,14 @@ from penchant.settings import Settings
 from tests.serving import Worker, fill, train
 
 
+def settings_of(home):
+    """Session fixtures run before the developer's settings are cleared from the environment."""
+    return Settings.model_construct(home=home)
+
+
 @pytest.fixture(scope="session")
 def trained_home(tmp_path_factory):
-    settings = Settings(home=tmp_path_factory.mktemp("trained"), database_url=None, artifacts=None)
+    settings = settings_of(tmp_path_factory.mktemp("trained"))
     fill(settings)
     train(settings)
     return settings.home
@@ -30,5 +35,5 @@ def api(trained):
 @pytest.fixture(scope="session")
 def unchanged_api(trained_home):
     """One worker for all the tests that store nothing."""
-    with Worker(Settings(home=trained_home, database_url=None, artifacts=None)) as worker:
+    with Worker(settings_of(trained_home)) as worker:
         yield worker

@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -27,6 +28,12 @@ def test_every_example_body_is_accepted(api):
     for path, body in bodies.items():
         for example in body["content"]["application/json"]["schema"]["examples"]:
             assert api.post(path, json=example).is_success, path
+
+
+def test_the_reference_page_takes_only_pinned_files_from_elsewhere(unchanged_api):
+    foreign = re.findall(r'<[^>]*"https://[^>]*>', unchanged_api.get("/docs").text)
+    assert foreign
+    assert all('integrity="sha384-' in tag for tag in foreign)
 
 
 @pytest.mark.slow
