@@ -13,9 +13,9 @@ import pyarrow.compute as pc
 
 from penchant.domain.errors import InputError
 from penchant.files import limits
-from penchant.files.layout import MAX_TITLE_ROWS
 from penchant.files.names import is_known
 from penchant.files.rows import Rows, Sheet, cells_of, numbers_of
+from penchant.files.start import MAX_TITLE_ROWS
 
 BLOCK = 1 << 21  # characters
 SAMPLE = 1 << 16  # characters
@@ -112,7 +112,7 @@ def _has_quotes(block: str, delimiter: str) -> bool:
 
 
 def _split(block: str, delimiter: str, line: int) -> Rows:
-    """Cut text that has no quotes, which is ten times as fast as parsing it."""
+    """Cut text that has no quotes, which is several times as fast as parsing it."""
     if "\r" in block:
         block = block.replace("\r\n", "\n").replace("\r", "\n")
     lines = pc.split_pattern(cells_of([block.removesuffix("\n")]), "\n").values

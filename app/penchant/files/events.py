@@ -17,8 +17,8 @@ from penchant.domain.records import MAX_SECONDS_AHEAD
 from penchant.domain.scale import DEFAULT_SCALE, MAX_MAGNITUDE, Scale, infer_scale
 from penchant.files import plausibility, wide
 from penchant.files.columns import Column, IdColumn, NumberColumn, TimeColumn
-from penchant.files.layout import CIL_CELL, Columns
-from penchant.files.names import INTERACTIONS, PAIRS, RATINGS, Kind
+from penchant.files.layout import Columns
+from penchant.files.names import CIL_CELL, INTERACTIONS, PAIRS, RATINGS, Kind
 from penchant.files.options import Progress, ReadOptions
 from penchant.files.rows import Cells, sizes, where
 from penchant.files.sheet import open_sheet

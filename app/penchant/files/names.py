@@ -1,9 +1,11 @@
 """The names that people give their columns."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+
+CIL_CELL = r"^r(?P<user>\d+)_c(?P<item>\d+)$"  # a user and an item in one
 
 Ranks = tuple[frozenset[str], ...]  # a name counts only where the header has none of an earlier rank
 
@@ -67,6 +69,12 @@ class Kind:
 
     def role_of(self, name: str) -> str | None:
         return self._roles_by_name.get(plain(name))
+
+    def chosen_names(self, given: Sequence[str]) -> dict[str, str]:
+        """Return the name for each role, if --columns has the form `rating=stars`."""
+        entries = (entry.partition("=") for entry in given)
+        chosen = {role: name for role, _, name in entries if role in self.roles and name}
+        return chosen if len(chosen) == len(given) else {}
 
     @cached_property
     def _roles_by_name(self) -> dict[str, str]:

@@ -60,7 +60,8 @@ class Rows:
         """Return which rows have text in this column or a later one."""
         offsets = _offsets(self.cells)
         start, end = self.starts + np.minimum(self.widths, column), self.starts + self.widths
-        return np.greater(offsets[end], offsets[start])
+        filled: Mask = offsets[end] > offsets[start]
+        return filled
 
 
 @dataclass(frozen=True)

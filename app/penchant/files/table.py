@@ -6,10 +6,11 @@ from itertools import chain, islice
 from penchant.domain.errors import InputError
 from penchant.files import limits
 from penchant.files.guard import unguard
-from penchant.files.layout import Columns, find_columns, find_start, usual_width
+from penchant.files.layout import Columns, find_columns
 from penchant.files.names import Kind
 from penchant.files.options import ReadOptions
 from penchant.files.rows import Row, Rows, Sheet, equal_to
+from penchant.files.start import find_start, usual_width
 from penchant.files.summary import Summary, quoted
 
 HEAD_ROWS = 100  # that the layout is judged by

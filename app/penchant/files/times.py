@@ -28,7 +28,7 @@ def cast_times(cells: Cells) -> Doubles | None:
     for kind in (pa.float64(), pa.timestamp("us"), pa.timestamp("us", "UTC")):
         try:
             cells[:1].cast(kind)  # failing on a whole column is slow
-            values = numbers_of(cells.cast(kind).view(kind if kind == pa.float64() else pa.int64()))
+            values: Doubles = numbers_of(cells.cast(kind).view(kind if kind == pa.float64() else pa.int64()))
         except pa.ArrowInvalid:
             continue
         if kind != pa.float64():
