@@ -9,7 +9,7 @@ from time import perf_counter
 from starlette._utils import get_route_path
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from penchant.api.access import Guard
+from penchant.api.access import Guard, role_needed
 from penchant.api.metrics import count_request
 from penchant.api.problems import problem
 from penchant.logs import request_id
@@ -59,6 +59,8 @@ class Front:
         # The route's pattern, never the URL: that may hold a person's id, or a key that was sent by mistake.
         method, route = scope["method"], scope["route"].path if "route" in scope else "other"
         count_request(method, route, status, seconds)
-        if traced or method != "GET" or status >= 400 or seconds > SLOW_SECONDS:
+        # A log line costs much beside a prediction, so everyday traffic is left to the metrics.
+        is_audited = method == "DELETE" or (method == "POST" and role_needed(route) == "admin")
+        if traced or is_audited or status >= 400 or seconds > SLOW_SECONDS:
             fields = {"method": method, "route": route, "status": status, "seconds": round(seconds, 6)}
             logger.log(logging.WARNING if status >= 500 else logging.INFO, "request", extra={"fields": fields})

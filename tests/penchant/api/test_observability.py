@@ -1,9 +1,11 @@
 import json
 import logging
+import math
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+from penchant.api import middleware
 from penchant.logs import JsonFormatter
 from penchant.service import predictions
 from tests.serving import bearer, problem
@@ -50,6 +52,15 @@ def test_the_log_has_the_requests_id_and_nothing_of_its_url_or_key(unchanged_api
     assert (traced["request_id"], traced["route"], traced["status"]) == ("trace-1", "/v1/predictions", 200)
     assert refusal["request_id"] == refused.headers["x-request-id"] != "not usable"
     assert "secret" not in json.dumps(refusal)
+
+
+def test_deletions_and_admin_changes_are_logged_and_everyday_traffic_is_not(api, log, monkeypatch):
+    monkeypatch.setattr(middleware, "SLOW_SECONDS", math.inf)
+    api.write("ratings", {"user": 1, "item": 1, "rating": 3})
+    api.top(1)
+    api.remove("users", user=1)
+    api.write("admin/retrain")
+    assert [line["route"] for line in log()] == ["/v1/users", "/v1/admin/retrain"]
 
 
 def test_a_bug_is_logged_under_the_id_that_its_answer_gives(unchanged_api, log, monkeypatch):
