@@ -1,6 +1,6 @@
 """Ratings and interactions in bulk, as columns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -65,3 +65,19 @@ class Table:
     @classmethod
     def empty(cls) -> Self:
         return cls([], [], Events.empty())
+
+    def take(self, rows: NDArray[Any]) -> "Table":
+        """Return these rows with their own ids alone."""
+        return Table.of_used(self.user_ids, self.item_ids, self.events.take(rows))
+
+    @classmethod
+    def of_used(cls, user_ids: list[str], item_ids: list[str], events: Events) -> Self:
+        """Return the events with only the ids that they use."""
+        (user_ids, users), (item_ids, items) = _used(user_ids, events.users), _used(item_ids, events.items)
+        return cls(user_ids, item_ids, replace(events, users=users, items=items))
+
+
+def _used(ids: list[str], numbers: Indices) -> tuple[list[str], Indices]:
+    used = np.zeros(len(ids), bool)
+    used[numbers] = True
+    return [ids[number] for number in np.flatnonzero(used).tolist()], (np.cumsum(used, dtype=np.int32) - 1)[numbers]
