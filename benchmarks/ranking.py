@@ -72,8 +72,8 @@ def later_row(name: str) -> list[str]:
     if table.events.times is None:
         return [name, "no times"]
     later = table.events.times > np.quantile(table.events.times, 0.9)
-    with _served(_rows(table, ~later)) as client:
-        return [name, f"{_covered(client, _rows(table, later)).mean():.1%}"]
+    with _served(table.take(~later)) as client:
+        return [name, f"{_covered(client, table.take(later)).mean():.1%}"]
 
 
 def fold_in_rows() -> list[list[str]]:
@@ -84,18 +84,18 @@ def fold_in_rows() -> list[list[str]]:
     places[order] = np.arange(len(users)) - np.searchsorted(users[order], users[order])
     new = np.isin(users, rng.permutation(len(table.user_ids))[:NEW_USERS])
     posted = np.where(new, places < POSTED, places == 0)
-    of_new, of_known = _rows(table, new & ~posted), _rows(table, ~new & ~posted & (places < POSTED))
+    of_new, of_known = table.take(new & ~posted), table.take(~new & ~posted & (places < POSTED))
     trained = ~new & (places >= POSTED)
 
     def errors(client: httpx.Client) -> list[float]:
         return [root_mean_square(_predict(client, rest)[0] - rest.events.values) for rest in (of_new, of_known)]
 
-    with _served(_rows(table, trained)) as client:
+    with _served(table.take(trained)) as client:
         before = errors(client)
-        for rows in _batches(_rows(table, posted)):
+        for rows in _batches(table.take(posted)):
             client.post("/v1/ratings", json=rows).raise_for_status()
         after = errors(client)
-    with _served(_rows(table, trained | posted)) as client:
+    with _served(table.take(trained | posted)) as client:
         retrained = errors(client)
     who = f"new users who post {POSTED} ratings", "known users who post one more"
     return [[name, *(f"{rmse:.4f}" for rmse in row)] for name, *row in zip(who, before, after, retrained, strict=True)]
@@ -119,10 +119,6 @@ def als_speed(ours: bool) -> Measured:
 
 def _without_times(*tables: Table) -> list[Table]:
     return [replace(table, events=replace(table.events, times=None)) for table in tables]
-
-
-def _rows(table: Table, mask: np.ndarray) -> Table:
-    return replace(table, events=table.events.take(mask))
 
 
 def _numbered(train: Table, test: Table) -> data.Split:

@@ -36,7 +36,7 @@ def drain(heap: Offsets, items: Indices, scores: Floats) -> int:
 
 
 @kernel
-def _replace_least(heap: Offsets, size: int, key: int) -> None:
+def _replace_least(heap: Offsets, size: int, key: np.int64) -> None:
     at, child = 0, 1
     while child < size:
         child += child + 1 < size and heap[child + 1] < heap[child]

@@ -34,7 +34,8 @@ class Intervals(Frozen):
 
     def reach(self, spreads: Number, ratings: Number) -> Number:
         (a, b, c), x = self.curve, place(self.scale, ratings)
-        return np.e ** (spreads + a + x * (b + c * x))
+        reach: Number = np.e ** (spreads + a + x * (b + c * x))
+        return reach
 
 
 def place(scale: Scale, ratings: Number) -> Number:

@@ -57,7 +57,7 @@ class Ranker(Frozen):
 
     def liking(self, tastes: NDArray[Any]) -> Doubles:
         """Return like^power for these values of t_u . q_i."""
-        return np.exp(-self.power * np.logaddexp(0, -self.slope * tastes.astype(float) - self.lean))
+        return np.asarray(np.exp(-self.power * np.logaddexp(0, -self.slope * tastes.astype(float) - self.lean)))
 
     @cached_property
     def likings(self) -> Floats:

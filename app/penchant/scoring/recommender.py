@@ -108,7 +108,8 @@ class Recommender(Frozen):
     def profile(self, user: int, history: History) -> Profile:
         """Return the profile of a user as they are now. `user` is -1 for one whom training did not see."""
         picks = merge(history.rated, history.ratings, history.touched, history.weights, self.ranker.usual_weight)
-        items, strengths, ratings = (column[picks.keys >= 0] for column in picks)
+        known = picks.keys >= 0
+        items, strengths, ratings = picks.keys[known], picks.strengths[known], picks.ratings[known]
         features = self.user_features.encode(history.attributes)
         start, step = self._fold_in(self.trained_profile(user), items, ratings, features)
         vector = self.ranker.vector_parts(self.shelves.vectors(items), strengths).sum(axis=0)
@@ -245,7 +246,8 @@ class Recommender(Frozen):
             return ratings
         tastes, trained = self.tastes.unknown_item[None].repeat(len(items), axis=0), self._as_trained(items) >= 0
         tastes[trained] = self.shelves.trained.tastes[items[trained]]
-        return ratings + self.tastes.unit * np.einsum("ik,k->i", tastes, profile.step).astype(float)
+        ratings += self.tastes.unit * np.einsum("ik,k->i", tastes, profile.step).astype(float)
+        return ratings
 
     def _by_features(self, tastes: Floats, added: Indices) -> Doubles:
         """Return how far their attributes put added items from an unknown one, for users with these tastes."""

@@ -49,4 +49,4 @@ class Tastes(Frozen):
         """
         newness = 1 / SETTLED if len(kept) else 1.0
         pull = newness * errors @ np.concatenate([came, -went]) / self.unit + np.append(self.precisions, 0) * drift
-        return self.covariance(np.concatenate([kept, newness**0.5 * came])) @ pull
+        return np.asarray(self.covariance(np.concatenate([kept, newness**0.5 * came])) @ pull)

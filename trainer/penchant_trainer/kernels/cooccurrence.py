@@ -34,5 +34,5 @@ def count_together(
                 gram[slots[row], slots[column]] = sums[column]
             value, sums[column] = sums[column] * damping[column], 0
             if value >= least and (column != row or len(slots) == 0):
-                least = offer(heap, value, np.int64(column))
+                least = offer(heap, value, int(np.int64(column)))
         drain(heap, kept.columns[first:last], kept.values[first:last])

@@ -24,11 +24,11 @@ from penchant_trainer.run import Run
 from penchant_trainer.splits import held_out_rows
 
 # What is tried, the usual first.
-HEAD_REGULARIZATIONS = (400.0, 130.0, 1200.0)
-ALS_SETTINGS = (AlsSetting(5, 0.35), AlsSetting(20, 0.35), AlsSetting(20, 0.8))
+HEAD_REGULARIZATIONS = (200.0, 600.0, 1800.0)
+ALS_SETTINGS = (AlsSetting(2, 0.4), AlsSetting(20, 0.8))
 
 # The budget is counted in work and not in seconds, so that a seed gives one result.
-ALS_BUDGET = 12_000_000  # picks, where each user and item counts as ROW_COST of them, over the settings tried
+ALS_BUDGET = 6_000_000  # picks, where each user and item counts as ROW_COST of them, over the settings tried
 ROW_COST = 40
 LIST_BUDGET = 1_000_000_000  # users times items, in one round of lists
 FEWEST_USERS, MOST_USERS = 500, 6000  # in such a round

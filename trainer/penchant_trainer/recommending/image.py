@@ -56,7 +56,7 @@ def fit_image(data: Dataset, picks: PickMatrix, scorer: Scorer, unit: float, pre
 
 
 def precisions_of(factor_variance: float = FACTOR_VARIANCES[0], bias_variance: float = BIAS_VARIANCES[0]) -> Doubles:
-    return 1 / np.append(np.full(FACTORS, factor_variance), bias_variance)
+    return np.append(np.full(FACTORS, 1 / factor_variance), 1 / bias_variance)
 
 
 def tune_precisions(image: Image, test: Events, liked: float, run: Run) -> Doubles:
@@ -97,7 +97,7 @@ def _factors(
 
     rng = run.rng()
     some_users, some_items = (
-        rng.choice(len(counts), min(PROBES, np.count_nonzero(counts)), False, counts / counts.sum()).astype(np.int32)
+        rng.choice(len(counts), min(PROBES, int((counts > 0).sum())), False, counts / counts.sum()).astype(np.int32)
         for counts in (user_counts, item_counts)
     )
     left, spectrum, right = np.linalg.svd(cells(some_users, some_items), full_matrices=False)

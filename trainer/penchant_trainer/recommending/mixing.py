@@ -16,7 +16,7 @@ from penchant.scoring.selection import LEAST_SHARE, add_rows
 from penchant_trainer.recommending.parts import SLOPE, Mix, Parts
 from penchant_trainer.recommending.quality import hits, ideal_gains
 
-SHORTLIST = 50
+SHORTLIST = 100
 PULL = 1.0  # towards the default mix, in users
 NOVELTIES = (0.0, 0.5)  # past these, items that no shortlist shows could take over
 SHARPNESS = 2.0  # the usual t
@@ -36,20 +36,19 @@ class Contest:
         for row, user in enumerate(users.tolist()):
             found = recommender.top(recommender.trained_profile(user), SHORTLIST).items
             items[row, : len(found)] = found
-        found = hits(users, items, wanted)
-        prizes = found / ideal_gains(np.bincount(wanted.users)[users])[:, None]
-        useful = found.any(axis=1)
+        won = hits(users, items, wanted)
+        prizes = won / ideal_gains(np.bincount(wanted.users)[users])[:, None]
+        useful = won.any(axis=1)
         return cls(users[useful], items[useful], prizes[useful].astype(np.float32))
 
     def links(self, parts: Parts) -> Floats:
         """Return the head's and the neighbours' sums over each user's liked items, and over their lukewarm ones."""
         sums, out = np.zeros((2, 2, *self.items.shape), np.float32), np.zeros(parts.picks.shape[1], np.float32)
         head, picks = Head.of(parts.together.members, parts.together.slots, parts.ease), parts.picks
+        owners, (_, picked, strengths) = row_numbers(picks.by_user), picks.by_user
         lukewarm = picks.ratings < np.float32(parts.data.scale.liked)
         for kind, chosen in enumerate((~lukewarm, lukewarm)):
-            own = group(
-                row_numbers(picks.by_user)[chosen], *(part[chosen] for part in picks.by_user[1:]), picks.shape[0]
-            )
+            own = group(owners[chosen], picked[chosen], strengths[chosen], picks.shape[0])
             own.columns.flags.writeable = own.values.flags.writeable = False  # as served, so kernels compile once
             for row, (user, items) in enumerate(zip(self.users.tolist(), self.items, strict=True)):
                 out[items] = 0

@@ -23,7 +23,7 @@ from penchant_trainer.run import Run
 from penchant_trainer.sets import attribute_sets
 
 RANK = LANES - 1  # the most that each user is solved exactly for, as a changed one is
-SWEEPS = 6
+SWEEPS = 8
 SLOPE = 1.7  # makes the sigmoid a normal distribution whose deviation is the scorer's typical error
 FEATURE_RIDGE = 1.0
 RARE = 10  # users: items with far fewer are all equally rare
@@ -34,13 +34,13 @@ class Mix(NamedTuple):
     """The weights of the ranker's parts. The defaults serve where there is too little to tune on."""
 
     head: float = 1.0
-    neighbours: float = 0.1
-    head_vectors: float = 0.1
-    tail_vectors: float = 0.2
+    neighbours: float = 0.03
+    head_vectors: float = 0.5
+    tail_vectors: float = 0.5
     popularity: float = 0.1
-    lukewarm: float = 0.7
-    power: float = 0.5
-    lean: float = 0.3
+    lukewarm: float = 0.8
+    power: float = 0.4
+    lean: float = 0.2
     novelty: float = 0.1  # the power of its `rarity` that multiplies an item's score
 
 
@@ -49,7 +49,7 @@ class AlsSetting(NamedTuple):
     shrinkage: float  # the regularization, as a share of the largest singular value that random picks would have
 
     def fit(self, picks: PickMatrix, run: Run) -> Vectors:
-        noise = sum(np.sqrt(len(picks) / max(np.count_nonzero(c), 1)) for c in (picks.user_counts, picks.item_counts))
+        noise = sum(np.sqrt(len(picks) / max((c > 0).sum(), 1)) for c in (picks.user_counts, picks.item_counts))
         regularization = self.shrinkage * (1 + self.confidence) * max(noise, 1)
         users, items, penalty = fit_implicit_als(picks, RANK, self.confidence, regularization, SWEEPS, run)
         whole = np.eye(LANES)
@@ -79,7 +79,7 @@ class Parts:
     @property
     def rarities(self) -> Floats:
         counts = self.picks.item_counts + np.float32(RARE)
-        return (counts.max(initial=RARE) / counts).astype(np.float32)
+        return np.asarray(counts.max(initial=RARE) / counts, np.float32)
 
     def assemble(self, mix: Mix) -> Recommender:
         data, picks = self.data, self.picks
