@@ -37,11 +37,12 @@ def database_url(request, tmp_path, monkeypatch, home):
 
 
 @contextmanager
-def private_postgres():
+def private_postgres(parent=None):
     """Yield a function that runs "start", "stop" or "restart" on a server of the test's own, and returns its URL."""
     _shared_server()  # a test must not be what installs PostgreSQL
     script = Path(__file__).parents[1] / ".ci" / "postgres"
-    folder = Path(tempfile.gettempdir(), f"penchant-postgres-{uuid.uuid4().hex}")  # the server cannot enter tmp_path
+    # The server's own user cannot enter tmp_path.
+    folder = Path(parent or tempfile.gettempdir(), f"penchant-postgres-{uuid.uuid4().hex}")
 
     def server(action):
         return subprocess.run([script, action, folder], stdout=subprocess.PIPE, text=True, check=True).stdout.strip()

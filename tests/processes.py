@@ -42,15 +42,30 @@ def eventually(condition, seconds=180):
     return result
 
 
-class Running:
-    """A command that runs until it is stopped."""
+def connect(port, key):
+    headers = {"Authorization": f"Bearer {key}"}
+    # It speaks no TLS, and loading certificates would cost more than most requests.
+    return httpx.Client(
+        base_url=f"http://127.0.0.1:{port}", headers=headers, timeout=120, trust_env=False, verify=False
+    )
 
-    def __init__(self, *arguments):
+
+class Running:
+    """A command that runs until it is stopped, in a process group of its own as a shell would run it."""
+
+    def __init__(self, *arguments, program=COMMAND, **options):
         self._output = tempfile.NamedTemporaryFile()  # noqa: SIM115  (closed on exit)
-        self.process = subprocess.Popen([COMMAND, *map(str, arguments)], stdout=self._output, stderr=subprocess.STDOUT)
+        self.process = subprocess.Popen(
+            [program, *map(str, arguments)], stdout=self._output, stderr=subprocess.STDOUT, process_group=0, **options
+        )
 
     def output(self):
         return Path(self._output.name).read_text()
+
+    def logged(self, message):
+        """Return the log's whole lines whose message starts so."""
+        lines = [json.loads(line) for line in self.output().split("\n")[:-1] if line.startswith("{")]
+        return [line for line in lines if line["message"].startswith(message)]
 
     def is_running(self):
         assert self.process.poll() is None, self.output()
@@ -75,9 +90,12 @@ class Server(Running):
 
         self.port = port or free_port()
         self.url = f"http://127.0.0.1:{self.port}"
-        headers = {"Authorization": f"Bearer {Settings().keys().admin}"}
-        self.client = httpx.Client(base_url=self.url, headers=headers, timeout=120, trust_env=False)
+        self._key = Settings().keys().admin
+        self.client = self.connect()
         super().__init__("serve", "--port", self.port, *options)
+
+    def connect(self):
+        return connect(self.port, self._key)
 
     def answers(self, path):
         with suppress(httpx.TransportError):
@@ -85,6 +103,9 @@ class Server(Running):
 
     def get(self, path, **query):
         return self.client.get(path, params=query).raise_for_status().json()
+
+    def post(self, path, body=None):
+        return self.client.post(path, json=body).raise_for_status().json()
 
     def finished_job(self, job):
         def finished():

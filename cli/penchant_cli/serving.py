@@ -8,7 +8,7 @@ import click
 from penchant_cli.output import note
 
 TRAINER_NICENESS = 19  # serving comes first
-GRACE_SECONDS = 10  # for requests under way when the server is told to stop
+HUNG_SECONDS = 30  # after which a worker is replaced; uvicorn's 5 is less than a start takes on a busy machine
 
 port_option = click.option("--port", type=click.IntRange(1, 65535), default=8000, help="The port to listen on.")
 
@@ -37,10 +37,10 @@ def trainer() -> None:
     """Run queued retraining jobs, and retrain on the schedule."""
     from logging.config import dictConfig
 
-    from penchant_cli.processes import end_with_supervisor, exit_on_sigterm
+    from penchant_cli.processes import end_with_supervisor, exit_at_once_when_told
 
     os.nice(TRAINER_NICENESS)  # before any thread starts, as each has a priority of its own
-    exit_on_sigterm()
+    when_told = exit_at_once_when_told()
     end_with_supervisor()
 
     from penchant import logs
@@ -51,7 +51,10 @@ def trainer() -> None:
     dictConfig(logs.CONFIG)
     settings = Settings.from_environment()
     with Store.open(settings) as store, trainer_name(settings.make_home()) as name:
-        Worker(store, settings, name).run_forever()
+        worker = Worker(store, settings, name)
+        when_told.callback(store.close)
+        when_told.callback(worker.hand_back)
+        worker.run_forever()
 
 
 def check_address(host: str, port: int) -> None:
@@ -90,5 +93,6 @@ def run_server(host: str, port: int, workers: int, *, with_trainer: bool, log_le
             server_header=False,
             proxy_headers=False,
             ws="none",
-            timeout_graceful_shutdown=GRACE_SECONDS,
+            timeout_graceful_shutdown=processes.GRACE_SECONDS,
+            timeout_worker_healthcheck=HUNG_SECONDS,
         )

@@ -18,7 +18,7 @@ class Lead(NamedTuple):
 
 
 def reason_to_reject(report: Report, active: Report | None) -> str | None:
-    """Reject a version that has clearly lost over half of the active one's lead, or with none, trails the baseline.
+    """Reject a version that has clearly lost over half of the active one's lead, or clearly trails the baseline.
 
     The active model has trained on most of what the new one holds out, so their errors are never compared
     directly: each is measured against the baseline on its own held-out ratings.
@@ -27,14 +27,19 @@ def reason_to_reject(report: Report, active: Report | None) -> str | None:
     if lead is None:
         return None
     expected = (active and _lead(active)) or Lead(0.0, 0.0)
-    allowance = abs(expected.share) / 2 + STANDARD_ERRORS * hypot(lead.error, expected.error) + TOLERANCE
-    if lead.share >= expected.share - allowance:
+    # However uncertain the active one's lead is, it excuses trailing the baseline only if it trails too.
+    if _keeps_up(lead, expected) and _keeps_up(lead, Lead(min(expected.share, 0.0), 0.0)):
         return None
     return (
         f"its held-out RMSE of {report.rmse:.4f} leads the baseline's {report.baseline_rmse:.4f} by {lead.share:.1%}, "
         f"where about {expected.share:.1%} was expected. Check the latest ratings; if they are sound, "
         "`penchant train` activates a new version regardless"
     )
+
+
+def _keeps_up(lead: Lead, expected: Lead) -> bool:
+    allowance = abs(expected.share) / 2 + STANDARD_ERRORS * hypot(lead.error, expected.error) + TOLERANCE
+    return lead.share >= expected.share - allowance
 
 
 def _lead(report: Report) -> Lead | None:

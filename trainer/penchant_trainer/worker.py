@@ -38,21 +38,19 @@ class Worker:
         self._threads = settings.training_threads()
         self._schedule = Schedule(settings.retrain_every, settings.retrain_after)
         self._next_pruning = 0.0
+        self._claiming = threading.Lock()
 
     def run_forever(self) -> None:
-        try:
-            while True:
-                try:
-                    self._store.jobs.release(self._name)  # whatever this name was doing is no longer being done
-                    while True:
-                        if not self.step():
-                            time.sleep(POLL_SECONDS)
-                except UnavailableError as error:
-                    logger.warning("waiting for the store: %s", error)
-                    time.sleep(RECONNECT_SECONDS)
-        finally:
-            with suppress(UnavailableError):
-                self._store.jobs.release(self._name)
+        while True:
+            try:
+                self._store.jobs.release(self._name)  # whatever this name was doing is no longer being done
+                logger.info("waiting for jobs")
+                while True:
+                    if not self.step():
+                        time.sleep(POLL_SECONDS)
+            except UnavailableError as error:
+                logger.warning("waiting for the store: %s", error)
+                time.sleep(RECONNECT_SECONDS)
 
     def step(self) -> bool:
         """Do what is due, and tell whether that included a job."""
@@ -60,12 +58,20 @@ class Worker:
         if self._schedule.is_due(store, now):
             active = store.versions.active()
             store.jobs.enqueue(active.recipe_document if active else {"name": "default"}, automatic=True)
-        if job := store.jobs.claim(self._name):
+        with self._claiming:
+            job = store.jobs.claim(self._name)
+        if job:
             self._attempt(job)
         if job or now >= self._next_pruning:
             prune(store, self._artifacts)
             self._next_pruning = now + PRUNE_SECONDS
         return job is not None
+
+    def hand_back(self) -> None:
+        """Give up the job under way, and take no other. This is for another thread, which then ends the process."""
+        self._claiming.acquire()
+        with suppress(UnavailableError):
+            self._store.jobs.release(self._name, was_told_to_stop=True)
 
     def _attempt(self, job: Job) -> None:
         logger.info("job %d started", job.job)
@@ -76,7 +82,7 @@ class Worker:
         except LeaseLost:
             logger.info("job %d was cancelled or taken over", job.job)
         except Exception as error:
-            expected = isinstance(error, PenchantError)
+            expected = isinstance(error, PenchantError | OSError)
             logger.error("job %d failed: %s", job.job, error, exc_info=not expected)
             self._store.jobs.fail(job, str(error) if expected else f"{type(error).__name__}: {error}")
 

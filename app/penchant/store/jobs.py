@@ -39,13 +39,17 @@ class Jobs:
         return {row[0]: row[1] for row in rows}
 
     def enqueue(self, recipe: JsonValue, automatic: bool = False) -> Job:
-        """Queue a job, or join an equal one that is still queued. One that an operator asks for lifts the hold."""
+        """Queue a job, or join an equal one that is still queued. One that an operator asks for lifts the hold.
+
+        An automatic one also joins a job that is running: another trainer has found it due a moment earlier.
+        """
+        joinable = _queued | _running if automatic else _queued
         with self._database.writing() as connection:
             if not automatic:
                 connection.execute(head.update().values(held=False))
-            for queued in map(_job, connection.execute(jobs.select().where(_queued)).all()):
-                if queued.recipe == recipe:
-                    return _update(connection, queued.job, automatic=queued.automatic and automatic)
+            for other in map(_job, connection.execute(jobs.select().where(joinable).order_by(jobs.c.job.desc())).all()):
+                if other.recipe == recipe:
+                    return _update(connection, other.job, automatic=other.automatic and automatic)
             job = (connection.scalar(sa.select(sa.func.max(jobs.c.job))) or 0) + 1
             fields = {"state": "queued", "attempts": 0, "progress": 0, "created": time.time()}
             connection.execute(jobs.insert().values(job=job, recipe=json.dumps(recipe), automatic=automatic, **fields))
@@ -61,7 +65,7 @@ class Jobs:
                 if job.attempts < MAX_ATTEMPTS:
                     lease = {"trainer": trainer, "leased_until": now + lease_seconds, "attempts": job.attempts + 1}
                     return _update(connection, job.job, state="running", progress=0, stage=None, started=now, **lease)
-                reason = f"its trainer stopped without a result {job.attempts} times; it may be out of memory"
+                reason = f"its trainer died or lost the store {job.attempts} times; it may be out of memory"
                 _finish(connection, job.job, "failed", error=reason)
         return None
 
@@ -96,12 +100,15 @@ class Jobs:
             if _is_leased(connection, job):
                 _finish(connection, job.job, "failed", error=error.encode(errors="replace").decode().replace("\0", ""))
 
-    def release(self, trainer: str) -> None:
-        """End the leases of a trainer that has stopped, so that the next need not wait for them to run out."""
+    def release(self, trainer: str, *, was_told_to_stop: bool = False) -> None:
+        """End the leases of a trainer that has stopped, so that the next need not wait for them to run out.
+
+        Being told to stop says nothing against a job, so that attempt is not counted.
+        """
+        its_jobs = jobs.update().where(_running, jobs.c.trainer == trainer)
+        attempts = jobs.c.attempts - int(was_told_to_stop)
         with self._database.writing() as connection:
-            connection.execute(
-                jobs.update().where(_running, jobs.c.trainer == trainer).values(state="queued", stage=None, progress=0)
-            )
+            connection.execute(its_jobs.values(state="queued", stage=None, progress=0, attempts=attempts))
 
     def cancel(self, job: int) -> Job:
         """Cancel a job that is queued or running. One that has ended is returned as it is."""
@@ -116,7 +123,7 @@ def _claimable() -> Query:
 
 def _is_leased(connection: sa.Connection, job: Job) -> bool:
     current = _get(connection, job.job)
-    return current.state == "running" and current.attempts == job.attempts
+    return current.state == "running" and (current.attempts, current.started) == (job.attempts, job.started)
 
 
 def _finish(connection: sa.Connection, job: int, state: JobState, **fields: object) -> Job:

@@ -13,7 +13,9 @@ from penchant.store.status import version_name, version_number
 from penchant.store.tables import accuracy, forgotten, head, versions
 
 KEPT = 5
-KEPT_SECONDS = 30 * 86_400
+# A forgotten user must be gone from inactive artifacts within 30 days. The margin is for a training that was under
+# way, and for the wait until the next pruning.
+KEPT_SECONDS = 30 * 86_400 - 12 * 3_600
 
 _is_active = versions.c.number == sa.select(head.c.active_version).scalar_subquery()
 _VERSIONS = sa.select(versions, _is_active.label("active")).order_by(versions.c.number.desc())

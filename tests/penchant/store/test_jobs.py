@@ -76,6 +76,21 @@ def test_retries_are_bounded(store):
     assert f"{MAX_ATTEMPTS} times" in jobs.get(1).error
 
 
+def test_being_told_to_stop_uses_no_attempt_and_voids_the_lease(store):
+    jobs = store.jobs
+    jobs.enqueue("default")
+    stopped = jobs.claim("trainer")
+    jobs.release("trainer", was_told_to_stop=True)
+    assert jobs.claim("another").attempts == 1
+    assert jobs.publish(stopped, candidate()) is None
+
+
+def test_two_trainers_that_find_a_retrain_due_make_one_job(store):
+    store.jobs.enqueue("default", automatic=True)
+    running = store.jobs.claim("trainer")
+    assert store.jobs.enqueue("default", automatic=True) == running
+
+
 def test_a_cancelled_job_publishes_nothing(store):
     jobs = store.jobs
     jobs.enqueue("one")
