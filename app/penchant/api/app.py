@@ -56,8 +56,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     )
     for group in (predictions, lists, events, catalogue, admin, inspection, health):
         app.routes.extend(group.router.routes)
-    app.add_route("/docs", reference.page, include_in_schema=False)
-    app.routes.extend(console.routes())
+    app.routes.extend([*reference.routes(), *console.routes()])
     app.add_middleware(Shortcut, routes=app.routes)
     app.add_middleware(Front, guard=Guard(chosen.keys()))
     return app

@@ -30,10 +30,10 @@ def test_every_example_body_is_accepted(api):
             assert api.post(path, json=example).is_success, path
 
 
-def test_the_reference_page_takes_only_pinned_files_from_elsewhere(unchanged_api):
-    foreign = re.findall(r'<[^>]*"https://[^>]*>', unchanged_api.get("/docs").text)
-    assert foreign
-    assert all('integrity="sha384-' in tag for tag in foreign)
+def test_the_reference_page_is_served_whole_from_here(unchanged_api):
+    files = re.findall(r'(?:src|href)="([^"]*)"', unchanged_api.get("/docs").text)
+    assert len(files) == 3
+    assert all("//" not in file and unchanged_api.get(f"/{file}").status_code == 200 for file in files)
 
 
 @pytest.mark.slow
