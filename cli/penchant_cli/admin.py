@@ -23,9 +23,9 @@ def list_models(as_json: bool) -> None:
         print_json({"models": [version.model_dump(mode="json") for version in versions]})
     elif versions:
         print_table(
-            ["version", "state", "trained (UTC)", "recipe", "ratings", "RMSE", "baseline"],
+            ["version", "state", "trained (UTC)", "recipe", "ratings", "RMSE", "baseline", "live RMSE"],
             [
-                (v.version, v.state, f"{v.created:%Y-%m-%d %H:%M}", v.recipe, v.ratings, v.rmse, v.baseline_rmse)
+                (v.version, v.state, f"{v.created:%F %R}", v.recipe, v.ratings, v.rmse, v.baseline_rmse, v.live_rmse)
                 for v in versions
             ],
         )

@@ -27,3 +27,5 @@ class Version(Report):
     position: int = Field(description="The store's position when its snapshot was taken")
     artifact: str | None = Field(description="The name of its folder among the artifacts")
     recipe_document: JsonValue = Field(description="The recipe in full, as a retrain takes it")
+    live_ratings: int = Field(description="How many ratings arrived while it served")
+    live_rmse: float | None = Field(description="The RMSE of what it had predicted for those ratings")

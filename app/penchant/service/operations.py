@@ -1,8 +1,5 @@
 """What an operator asks for: retraining, and the state of versions and jobs."""
 
-from collections import defaultdict
-from math import sqrt
-
 from pydantic import BaseModel, Field
 
 from penchant.domain.jobs import Job
@@ -13,13 +10,8 @@ from penchant.store import Store
 SWAP_WAIT_SECONDS = 3.0
 
 
-class WatchedVersion(Version):
-    live_ratings: int = Field(description="How many ratings arrived while it served")
-    live_rmse: float | None = Field(description="The RMSE of what it had predicted for those ratings")
-
-
 class Models(BaseModel):
-    models: list[WatchedVersion] = Field(description="Newest first")
+    models: list[Version] = Field(description="Newest first")
     held: bool = Field(description="Whether a rollback keeps automatic retraining from activating its versions")
     serving: str | None = Field(description="The version that the answering worker serves")
     refused: str | None = Field(description="Why that worker cannot serve the active version")
@@ -44,17 +36,9 @@ class Operations:
         return job
 
     def models(self) -> Models:
-        counts, sums = defaultdict[str, int](int), defaultdict[str, float](float)
-        for hour in self._store.live_errors():
-            counts[hour.version] += hour.ratings
-            sums[hour.version] += hour.squared_error
-        rmse = {name: sqrt(sums[name] / count) for name, count in counts.items()}
         live, refusal = self._model.serving, self._model.refusal
         return Models(
-            models=[
-                WatchedVersion(**dict(each), live_ratings=counts[each.version], live_rmse=rmse.get(each.version))
-                for each in self._store.versions.all()
-            ],
+            models=self._store.versions.all(),
             held=self._store.status().held,
             serving=live.name if live else None,
             refused=refusal.reason if refusal else None,

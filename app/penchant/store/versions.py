@@ -2,6 +2,7 @@
 
 import json
 import time
+from math import sqrt
 
 import sqlalchemy as sa
 
@@ -18,7 +19,11 @@ KEPT = 5
 KEPT_SECONDS = 30 * 86_400 - 12 * 3_600
 
 _is_active = versions.c.number == sa.select(head.c.active_version).scalar_subquery()
-_VERSIONS = sa.select(versions, _is_active.label("active")).order_by(versions.c.number.desc())
+_live_sums = [
+    sa.select(sa.func.sum(column)).where(accuracy.c.version == versions.c.number).label(f"live_{column.name}")
+    for column in (accuracy.c.ratings, accuracy.c.squared_error)
+]
+_VERSIONS = sa.select(versions, _is_active.label("active"), *_live_sums).order_by(versions.c.number.desc())
 
 
 class Versions:
@@ -127,4 +132,6 @@ def _version(row: Row) -> Version:
         position=row.position,
         artifact=row.artifact,
         recipe_document=json.loads(row.recipe),
+        live_ratings=row.live_ratings or 0,
+        live_rmse=sqrt(row.live_squared_error / int(row.live_ratings)) if row.live_ratings else None,
     )

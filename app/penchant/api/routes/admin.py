@@ -42,6 +42,8 @@ VERSION = {
     "position": 100_250,
     "artifact": "5f0c2a91-8d41c7e2a6b3f059",
     "recipe": "default",
+    "live_ratings": 40,
+    "live_rmse": 0.9,
     "recipe_document": {"name": "default", "members": [{"model": "gibbs"}]},
     "ratings": 100_000,
     "interactions": 0,
@@ -55,7 +57,7 @@ VERSION = {
     "ranking": None,
     "seconds": 8.0,
 }
-MODELS = {"models": [VERSION | {"live_ratings": 40, "live_rmse": 0.9}], "held": False, "serving": "v3", "refused": None}
+MODELS = {"models": [VERSION], "held": False, "serving": "v3", "refused": None}
 
 
 class Retrain(Closed):
