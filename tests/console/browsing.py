@@ -3,6 +3,13 @@
 from playwright.sync_api import expect
 
 PHONE = {"width": 360, "height": 740}
+UNTIL_DRAWN = """async () => {
+    const deadline = Date.now() + 60_000;
+    do {
+        await new Promise(requestAnimationFrame);
+        if (Date.now() > deadline) throw new Error("the page is still loading");
+    } while (document.querySelector(".loading, penchant-chart:not(:has(.trace))"));
+}"""
 
 
 class Console:
@@ -22,8 +29,7 @@ class Console:
     def visit(self, address):
         """Go to a page, and wait until all of it is drawn."""
         self.page.goto(f"{self.server.url}/#/{address}")
-        self.page.evaluate("new Promise(requestAnimationFrame)")
-        expect(self.page.locator(".loading, penchant-chart:not(:has(.trace))")).to_have_count(0)
+        self.page.evaluate(UNTIL_DRAWN)
 
     def card(self, title):
         return self.page.get_by_role("region", name=title, exact=True)

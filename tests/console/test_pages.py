@@ -117,6 +117,7 @@ def test_the_map_labels_without_overlap_and_answers_hover_click_zoom_and_search(
     dots, labels = page.locator(".trace").first.locator(".point"), page.locator(".textpoint")
     expect(dots).to_have_count(len(items))
     expect(labels.first).to_have_text(items[0]["title"])
+    at_first = labels.all_text_contents()
     boxes = labels.evaluate_all("labels => labels.map(label => label.getBoundingClientRect().toJSON())")
     for a, b in combinations(boxes, 2):
         assert a["right"] < b["left"] or b["right"] < a["left"] or a["bottom"] < b["top"] or b["bottom"] < a["top"]
@@ -129,9 +130,9 @@ def test_the_map_labels_without_overlap_and_answers_hover_click_zoom_and_search(
     console.button("Clear").click()
     for _ in range(3):
         console.button("Zoom in").click()
-    expect(labels).not_to_have_count(len(boxes))
+    expect(labels).not_to_have_text(at_first)
     console.button("Reset").click()
-    expect(labels).to_have_count(len(boxes))
+    expect(labels).to_have_text(at_first)
 
     console.search(items[-1]["title"])
     expect(labels.first).to_have_text(items[-1]["title"])

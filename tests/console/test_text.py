@@ -53,8 +53,7 @@ def test_markup_and_long_words_stay_text_on_every_page(browser, open_console, se
 
         console.visit(f"map?{urlencode({'item': ITEM})}")
         expect_text(page.locator("aside h2"))
-        for _ in range(2):  # to the middle, where its label has room
-            console.button("Zoom in").click()
+        console.button("Zoom in").click()  # which brings it to the middle, where its label has room
         expect_text(page.locator(".textpoint").first)
         console.point_at(page.locator(".trace").nth(2).locator(".point"))
         expect_text(page.locator(".hovertext .line").first)

@@ -74,7 +74,11 @@ function template(colours) {
       yaxis: { ...axis, nticks: 6 },
       legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom" },
       hovermode: "closest",
-      hoverlabel: { bgcolor: colours.ink, bordercolor: colours.ink, font: { family: colours.font, color: colours.surface } },
+      hoverlabel: {
+        bgcolor: colours.ink,
+        bordercolor: colours.ink,
+        font: { family: colours.font, color: colours.surface },
+      },
     },
   };
 }

@@ -12,7 +12,8 @@ const formatter = (options) => {
 export const number = formatter({ maximumFractionDigits: 3 });
 export const metric = formatter({ minimumSignificantDigits: 4, maximumSignificantDigits: 4 });
 export const percent = formatter({ style: "percent", maximumFractionDigits: 1 });
-export const decimals = (value, digits) => formatter({ minimumFractionDigits: digits, maximumFractionDigits: digits })(value);
+export const decimals = (value, digits) =>
+  formatter({ minimumFractionDigits: digits, maximumFractionDigits: digits })(value);
 export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 
 /** A predicted rating, to as many decimals as its scale can tell apart. */
@@ -39,5 +40,10 @@ export const nameOf = (entry) => entry.title ?? entry.item;
 
 export function shortened(text, length) {
   const letters = [...text];
-  return letters.length > length ? `${letters.slice(0, length - 1).join("").trimEnd()}…` : text;
+  return letters.length > length
+    ? `${letters
+        .slice(0, length - 1)
+        .join("")
+        .trimEnd()}…`
+    : text;
 }

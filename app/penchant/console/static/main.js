@@ -45,7 +45,9 @@ async function show(refusal) {
   }
   fill(main, loading());
   const page = PAGES.get(path) ?? missingPage;
-  const content = await page({ api: client(signal, signOut), query, signal }).catch((error) => failure(error, () => show()));
+  const content = await page({ api: client(signal, signOut), query, signal }).catch((error) =>
+    failure(error, () => show()),
+  );
   if (signal.aborted) return;
   const title = fill(main, content).querySelector("h1");
   document.title = title ? `${title.textContent} · Penchant` : "Penchant";

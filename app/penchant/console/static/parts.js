@@ -80,10 +80,17 @@ export function confirmed(title, text, verb) {
 /** Each column is [heading, the cell of a row, classes]: "numeric" aligns it, and a phone leaves out "extra". */
 export function table(columns, rows) {
   const head = columns.map(([label, , classes]) => h("th", { scope: "col", class: classes }, label));
-  const line = (row) => h("tr", columns.map(([, cell, classes]) => h("td", { class: classes }, cell(row))));
+  const line = (row) =>
+    h(
+      "tr",
+      columns.map(([, cell, classes]) => h("td", { class: classes }, cell(row))),
+    );
   return h("div.scrolling", h("table", h("thead", h("tr", head)), h("tbody", rows.map(line))));
 }
 
 export function facts(selector, entries) {
-  return h(selector, entries.filter(Boolean).map(([term, value]) => h("div", h("dt", term), h("dd", value))));
+  return h(
+    selector,
+    entries.filter(Boolean).map(([term, value]) => h("div", h("dt", term), h("dd", value))),
+  );
 }

@@ -9,15 +9,21 @@ const TABS = { users: "Users", items: "Items", visitor: "As a visitor" };
 const ATTRIBUTES_SHOWN = 12;
 
 export function exploreHeading(tab, description) {
-  const link = ([name, label]) => h("a", { href: href(`explore/${name}`), "aria-current": name === tab && "page" }, label);
-  return heading("Explore", description, h("nav.segments", { "aria-label": "Explore" }, Object.entries(TABS).map(link)));
+  const link = ([name, label]) =>
+    h("a", { href: href(`explore/${name}`), "aria-current": name === tab && "page" }, label);
+  return heading(
+    "Explore",
+    description,
+    h("nav.segments", { "aria-label": "Explore" }, Object.entries(TABS).map(link)),
+  );
 }
 
 export const itemLink = (entry) => h("a.title", { href: itemHref(entry.item) }, h("bdi", nameOf(entry)));
 
 export function attributeList(attributes) {
   const entries = Object.entries(attributes);
-  const chip = ([name, value]) => h("li", h("bdi.muted", name), " ", h("bdi", shortened([value].flat().join(", "), 80)));
+  const chip = ([name, value]) =>
+    h("li", h("bdi.muted", name), " ", h("bdi", shortened([value].flat().join(", "), 80)));
   const others = entries.length - ATTRIBUTES_SHOWN;
   return h("ul.chips", entries.slice(0, ATTRIBUTES_SHOWN).map(chip), others > 0 && h("li.muted", `${others} more`));
 }

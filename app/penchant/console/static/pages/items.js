@@ -11,7 +11,13 @@ export async function itemsPage({ api, query }) {
   return [
     exploreHeading("items", "An item, and those that the model finds most like it."),
     itemSearch(api, ({ item }) => location.assign(itemHref(item))),
-    query.item ? region(() => oneItem(api, query.item)) : card("Best known", null, region(() => bestKnown(api))),
+    query.item
+      ? region(() => oneItem(api, query.item))
+      : card(
+          "Best known",
+          null,
+          region(() => bestKnown(api)),
+        ),
   ];
 }
 
@@ -31,16 +37,24 @@ async function oneItem(api, id) {
       h("div", h("h2", h("bdi", nameOf(item))), about, attributeList(item.attributes)),
       h("a.button", { href: href("map", { item: item.item }) }, "Show on the map"),
     ),
-    card("Neighbours", "Similarity, up to 1", region(() => neighbours(api, item.item))),
+    card(
+      "Neighbours",
+      "Similarity, up to 1",
+      region(() => neighbours(api, item.item)),
+    ),
   ];
 }
 
 async function neighbours(api, item) {
   const { items, basis } = await api.get("similar-items", { item, n: LISTED });
-  if (items.length === 0) return empty("No neighbours", "An item needs ratings and a retrain, or attributes, to be compared");
+  if (items.length === 0)
+    return empty("No neighbours", "An item needs ratings and a retrain, or attributes, to be compared");
   return [
     basis === "new_item" && h("p.muted", "Training saw no rating of it, so it is compared by its attributes alone."),
-    h("ol.rows", items.map((entry) => measured(entry, entry.score, decimals(entry.score, 2)))),
+    h(
+      "ol.rows",
+      items.map((entry) => measured(entry, entry.score, decimals(entry.score, 2))),
+    ),
   ];
 }
 

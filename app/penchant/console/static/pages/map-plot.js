@@ -24,7 +24,12 @@ export function itemPlot(items, onChosen) {
       customdata: entries.map(({ item }) => item),
       hovertext: entries.map((each) => `${literal(shortened(nameOf(each), 60))}<br>${counted(each.users, "user")}`),
       hoverinfo: "text",
-      marker: { color, opacity, line: { width: 0 }, size: entries.map(({ users }) => least + 9 * Math.sqrt(users / items[0].users)) },
+      marker: {
+        color,
+        opacity,
+        line: { width: 0 },
+        size: entries.map(({ users }) => least + 9 * Math.sqrt(users / items[0].users)),
+      },
     });
     const marked = [...chosen, ...neighbours];
     const isFocused = marked.length > 0;
@@ -35,12 +40,18 @@ export function itemPlot(items, onChosen) {
       x: labelled.map(({ entry }) => entry.x),
       y: labelled.map(({ entry }) => entry.y),
       text: labelled.map(({ text }) => literal(text)),
-      textposition: labelled.map(({ side }) => `${side} center`),
+      textposition: labelled.map(({ side }) => side),
       textfont: { size: LABEL.size, color: colours.ink },
       hoverinfo: "skip",
     };
-    const faintness = Math.min(Math.max((clientWidth * clientHeight) / items.length / 1_200, 0.1), 0.5); // by crowding
-    const axis = { fixedrange: false, showgrid: false, showticklabels: false, zeroline: true, zerolinecolor: colours.line };
+    const faintness = Math.min(Math.max((clientWidth * clientHeight) / items.length / 1_200, 0.1), 0.3); // by crowding
+    const axis = {
+      fixedrange: false,
+      showgrid: false,
+      showticklabels: false,
+      zeroline: true,
+      zerolinecolor: colours.line,
+    };
     return {
       data: [
         dots(items, isFocused ? colours.neutral : colours.accent, isFocused ? 0.35 : faintness, 2.5),
@@ -70,7 +81,8 @@ export function itemPlot(items, onChosen) {
 
   function zoom(factor) {
     const { x, y } = currentView();
-    const around = ([low, high], centre = (low + high) / 2) => [-1, 1].map((side) => centre + (side * (high - low)) / 2 / factor);
+    const around = ([low, high], centre = (low + high) / 2) =>
+      [-1, 1].map((side) => centre + (side * (high - low)) / 2 / factor);
     look({ x: around(x, chosen[0]?.x), y: around(y, chosen[0]?.y) });
   }
 
@@ -98,7 +110,7 @@ function bounds(entries) {
   return { x: range(entries.map(({ x }) => x)), y: range(entries.map(({ y }) => y)) };
 }
 
-/** Give each entry in turn a label above or below its dot, if one fits in the view and covers no other. */
+/** Give each entry in turn a label beside its dot, if one fits in the view and covers no other. */
 function fitLabels(entries, view, width, height, font) {
   ruler.font = `${LABEL.size}px ${font}`;
   const along = (value, [low, high]) => (value - low) / (high - low);
@@ -108,14 +120,16 @@ function fitLabels(entries, view, width, height, font) {
     const [x, y] = [width * along(entry.x, view.x), height * (1 - along(entry.y, view.y))];
     if (labels.has(entry.item) || x < 0 || x > width || y < 0 || y > height) continue;
     const text = shortened(nameOf(entry), LABEL.letters);
-    const reach = ruler.measureText(text).width / 2 + LABEL.gap;
+    const [long, { gap, height: tall }] = [ruler.measureText(text).width + 2 * LABEL.gap, LABEL];
     const boxes = [
-      { side: "top", top: y - LABEL.gap - LABEL.height, bottom: y + LABEL.gap },
-      { side: "bottom", top: y - LABEL.gap, bottom: y + LABEL.gap + LABEL.height },
-    ].map((box) => ({ ...box, left: x - reach, right: x + reach, entry, text }));
+      { side: "top center", left: x - long / 2, right: x + long / 2, top: y - gap - tall, bottom: y + gap },
+      { side: "bottom center", left: x - long / 2, right: x + long / 2, top: y - gap, bottom: y + gap + tall },
+      { side: "middle right", left: x - gap, right: x + gap + long, top: y - tall / 2, bottom: y + tall / 2 },
+      { side: "middle left", left: x - gap - long, right: x + gap, top: y - tall / 2, bottom: y + tall / 2 },
+    ];
     const isInside = (box) => box.left >= 0 && box.right <= width && box.top >= 0 && box.bottom <= height;
     const free = boxes.find((box) => isInside(box) && ![...labels.values()].some((other) => overlap(box, other)));
-    if (free) labels.set(entry.item, free);
+    if (free) labels.set(entry.item, { ...free, entry, text });
   }
   return [...labels.values()];
 }

@@ -18,7 +18,9 @@ export async function modelsPage({ api, query }) {
     const shown = asked ?? models.find((each) => each.active) ?? models[0];
     return [
       warnings(api, versions, reload),
-      query.version !== undefined && !asked && notice("warning", `There is no ${query.version}. Old versions are deleted`),
+      query.version !== undefined &&
+        !asked &&
+        notice("warning", `There is no ${query.version}. Old versions are deleted`),
       h("section.card.versions", { "aria-label": "Versions" }, versionList(models, shown)),
       details(shown, activation(api, shown, models, reload)),
     ];
@@ -86,7 +88,10 @@ function verdict(version) {
 
 function training(version) {
   const { ranking } = version;
-  const against = (name) => [percent(ranking[name]), h("span.muted", ` against ${percent(ranking.popularity[name])} for popular`)];
+  const against = (name) => [
+    percent(ranking[name]),
+    h("span.muted", ` against ${percent(ranking.popularity[name])} for popular`),
+  ];
   return facts("dl.facts", [
     ["Recipe", h("bdi", version.recipe)],
     ["Trained", [when(version.created), `, in ${duration(version.seconds)}`]],
@@ -109,10 +114,19 @@ function named({ members }) {
 
 function members(version) {
   const heaviest = Math.max(...version.members.map((member) => Math.abs(member.weight)));
-  const parameters = (member) => Object.entries(member.parameters).map(([name, value]) => `${name} = ${JSON.stringify(value)}`);
+  const parameters = (member) =>
+    Object.entries(member.parameters).map(([name, value]) => `${name} = ${JSON.stringify(value)}`);
   return table(
     [
-      ["Member", (each) => h("details", h("summary", each.name), parameters(each).map((line) => h("small", line)))],
+      [
+        "Member",
+        (each) =>
+          h(
+            "details",
+            h("summary", each.name),
+            parameters(each).map((line) => h("small", line)),
+          ),
+      ],
       ["Weight", (each) => h("span.measured", bar(Math.abs(each.weight) / heaviest), decimals(each.weight, 2)), "wide"],
       ["RMSE", (each) => metric(each.rmse), "numeric"],
       ["Took", (each) => duration(each.seconds), "numeric extra"],

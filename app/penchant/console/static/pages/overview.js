@@ -22,7 +22,10 @@ export async function overviewPage(page) {
     shown = JSON.stringify([store, active]);
     fill(slots.totals, totals(store));
     fill(slots.spread, card("Spread of ratings", !store.spread_is_exact && "Estimated from a sample", spread(store)));
-    fill(slots.live, card("Live accuracy", "RMSE of arriving ratings, by hour", liveAccuracy(store.live_accuracy, active)));
+    fill(
+      slots.live,
+      card("Live accuracy", "RMSE of arriving ratings, by hour", liveAccuracy(store.live_accuracy, active)),
+    );
   }
 
   const body = region(async () => {
@@ -41,7 +44,7 @@ export async function overviewPage(page) {
 
 /** Counting a large store is slow, so the pause grows with the time that the work takes. */
 async function repeat(work, signal) {
-  for (let took = 0; ; ) {
+  for (let took = 0; ;) {
     await new Promise((resolve) => setTimeout(resolve, REFRESH_MS + PAUSE_PER_MS_OF_WORK * took));
     if (signal.aborted) return;
     const started = Date.now();
@@ -70,7 +73,8 @@ function activeVersion(version, store) {
 }
 
 function spread(store) {
-  if (store.ratings === 0) return empty("No ratings yet", "Run `penchant import FILE`, or send them to `POST /v1/ratings`");
+  if (store.ratings === 0)
+    return empty("No ratings yet", "Run `penchant import FILE`, or send them to `POST /v1/ratings`");
   const column = (value) => store.spread.map(value);
   const shares = column((bar) => `${number(bar.rating)}: ${percent(bar.count / store.ratings)}`);
   return chart(`Share of each rating. ${shares.join(", ")}`, () => ({
@@ -83,7 +87,11 @@ function spread(store) {
         hoverinfo: "text",
       },
     ],
-    layout: { bargap: 0.3, barcornerradius: 3, xaxis: store.spread.length <= 11 ? { tickvals: column((bar) => bar.rating) } : {} },
+    layout: {
+      bargap: 0.3,
+      barcornerradius: 3,
+      xaxis: store.spread.length <= 11 ? { tickvals: column((bar) => bar.rating) } : {},
+    },
   }));
 }
 

@@ -22,7 +22,10 @@ export function comparisons(version) {
       comparison(
         lead(version) === null ? "Rating error" : `Rating error is ${leadInWords(version)} the baseline’s`,
         `RMSE on ${counted(version.held_out, "held-out rating")}. Lower is better.`,
-        [[name, rmse], ["Baseline", version.baseline_rmse]],
+        [
+          [name, rmse],
+          ["Baseline", version.baseline_rmse],
+        ],
         metric,
       ),
     ranking &&
@@ -31,7 +34,10 @@ export function comparisons(version) {
           ? `Lists score ${decimals(ranking.ndcg / ranking.popularity.ndcg, 1)} times as high as ranking by popularity`
           : "List quality",
         "nDCG of the top 10, on held-out data. Higher is better.",
-        [[name, ranking.ndcg], ["Popular", ranking.popularity.ndcg]],
+        [
+          [name, ranking.ndcg],
+          ["Popular", ranking.popularity.ndcg],
+        ],
         (value) => decimals(value, 3),
       ),
   );
@@ -50,7 +56,8 @@ export function warnings(api, { held, refused, serving }, onChange) {
   const instead = serving ? `${serving} answers instead` : "Nothing answers";
   return [
     refused !== null && notice("bad", `The active version cannot be served: ${refused}. ${instead}`),
-    held && notice("warning", "After a rollback, automatic retraining stores new versions without activating them", lift),
+    held &&
+      notice("warning", "After a rollback, automatic retraining stores new versions without activating them", lift),
     messages,
   ];
 }

@@ -20,9 +20,13 @@ export async function usersPage({ api, query }) {
 
 async function someUsers(api) {
   const { users } = await api.get("admin/users", { n: 12 });
-  if (users.length === 0) return h("div.card", empty("No users yet", "Run `penchant import FILE` to store some ratings"));
+  if (users.length === 0)
+    return h("div.card", empty("No users yet", "Run `penchant import FILE` to store some ratings"));
   const links = users.map((user) => h("li", h("a.button", { href: userHref(user) }, h("bdi", user))));
-  return h("div.card", empty("Choose a user", "Search by the start of an id, or try one of these", h("ul.choices", links)));
+  return h(
+    "div.card",
+    empty("Choose a user", "Search by the start of an id, or try one of these", h("ul.choices", links)),
+  );
 }
 
 async function person(api, user) {
@@ -30,11 +34,18 @@ async function person(api, user) {
   const counts = [counted(summary.rating_count, "rating")];
   if (summary.interaction_count > 0) counts.push(counted(summary.interaction_count, "interaction"));
   return [
-    h("header.heading.minor", h("div", h("h2", "User ", h("bdi", user)), h("p", counts.join(", ")), attributeList(summary.attributes))),
+    h(
+      "header.heading.minor",
+      h("div", h("h2", "User ", h("bdi", user)), h("p", counts.join(", ")), attributeList(summary.attributes)),
+    ),
     h(
       "div.columns.uneven",
       ratings(api, summary),
-      card("Recommendations", "Predicted rating, with its 90% interval", region(() => recommendations(api, user))),
+      card(
+        "Recommendations",
+        "Predicted rating, with its 90% interval",
+        region(() => recommendations(api, user)),
+      ),
     ),
   ];
 }
@@ -61,15 +72,26 @@ function ratings(api, first) {
 }
 
 function rating(entry) {
-  return h("li", itemLink(entry), entry.time !== null && h("small.extra", day(entry.time)), h("strong", number(entry.rating)));
+  return h(
+    "li",
+    itemLink(entry),
+    entry.time !== null && h("small.extra", day(entry.time)),
+    h("strong", number(entry.rating)),
+  );
 }
 
 async function recommendations(api, user) {
-  const [scale, list] = await Promise.all([api.get("admin/scale"), api.get("recommendations", { user, explain: true })]);
+  const [scale, list] = await Promise.all([
+    api.get("admin/scale"),
+    api.get("recommendations", { user, explain: true }),
+  ]);
   if (list.items.length === 0) return empty("Nothing to recommend", "They have seen every item that is not hidden");
   const { predictions } = await api.post("predictions", { pairs: list.items.map(({ item }) => ({ user, item })) });
   return [
     h("p.muted", list.basis === "new_user" ? AS_NEWCOMER : AS_KNOWN),
-    h("ol.rows", list.items.map((entry, place) => recommendation(entry, scale, predictions[place].interval))),
+    h(
+      "ol.rows",
+      list.items.map((entry, place) => recommendation(entry, scale, predictions[place].interval)),
+    ),
   ];
 }

@@ -36,7 +36,10 @@ async function visit(api) {
 
   function offer() {
     const entries = new Map([...[...searched].reverse(), ...known.items.map((entry) => [entry.item, entry])]);
-    fill(offered, [...entries.values()].map((entry, place) => rater(entry, place, scale, rate)));
+    fill(
+      offered,
+      [...entries.values()].map((entry, place) => rater(entry, place, scale, rate)),
+    );
   }
 
   function rate(entry, count) {
@@ -76,7 +79,14 @@ function rater(entry, place, scale, rate) {
   const star = (count) => {
     const label = `Rate ${number(ratingOf(count, scale))}`;
     const [name, checked] = [`stars-${place}`, stars.get(entry.item) === count];
-    return h("input", { type: "radio", name, checked, title: label, "aria-label": label, onchange: () => rate(entry, count) });
+    return h("input", {
+      type: "radio",
+      name,
+      checked,
+      title: label,
+      "aria-label": label,
+      onchange: () => rate(entry, count),
+    });
   };
   const inputs = STARS.map(star);
   const clear = () => {
