@@ -49,7 +49,7 @@ class Blend(BaseModel):
         table = np.column_stack([predictions - centre, np.full(len(ratings), noise * self.bias), ratings - centre])
         strength = np.sqrt([*[WEIGHT_PRIOR] * count, BIAS_PRIOR])
         prior = np.column_stack([np.diag(strength), strength * np.append(equal, 0)])
-        reduced = np.linalg.qr(np.vstack([table / noise, prior]), mode="r")
+        reduced = np.asarray(np.linalg.qr(np.vstack([table / noise, prior]), mode="r"))
         lowest = np.append(np.full(count, 0 if self.weights == "non-negative" else -np.inf), -np.inf)
         solution = lsq_linear(reduced[:, :-1], reduced[:, -1], (lowest, np.inf), method="bvls").x
         weights = solution[:-1]

@@ -77,7 +77,7 @@ def _descent(problem: Problem, penalty: Floats, row: int, share: np.float32, scr
 
 
 @kernel
-def _dot(matrix: Floats, first: int, second: int) -> float:
+def _dot(matrix: Floats, first: np.intp, second: np.intp) -> float:
     products = splat(0)
     for c in range(0, matrix.shape[1], WIDTH):
         products = multiply_add(load(matrix, first, c), load(matrix, second, c), products)

@@ -97,9 +97,9 @@ def substitute(steps: Floats, size: int, pair: Floats) -> None:
     for j in range(size):
         pair[0, j] = -steps[j, np.uint64(size)]
     for done in range(size):
-        j = np.uint64(size - 1 - done)
-        first, second = pair[0, j], pair[1, j]
-        for k in range(j):
-            step = steps[k, j]
+        last = np.uint64(size - 1 - done)
+        first, second = pair[0, last], pair[1, last]
+        for k in range(last):
+            step = steps[k, last]
             pair[0, k] += first * step
             pair[1, k] += second * step

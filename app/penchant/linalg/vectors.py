@@ -3,6 +3,7 @@
 They are LLVM vector types, which LLVM splits to fit any CPU. Nothing here checks an index.
 """
 
+from collections.abc import Callable
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -20,6 +21,7 @@ TILE = 4  # rows that `add_tile` holds in registers: 8 of the 16 that AVX2 has
 _FLOAT = ir.FloatType()
 _VECTOR = ir.VectorType(_FLOAT, WIDTH)
 _FLAGS = ("reassoc", "contract", "nsz")
+_operation: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic
 
 
 def aligned_zeros(rows: int, columns: int) -> Floats:
@@ -36,7 +38,7 @@ def workspace(lanes: int, *rows: int) -> tuple[Floats, ...]:
     return tuple(block[start:stop] for start, stop in pairwise(accumulate(rows, initial=0)))
 
 
-class _VectorType(types.Type):
+class _VectorType(types.Type):  # type: ignore[misc]
     """WIDTH float32 lanes as one numba value."""
 
 
@@ -59,13 +61,13 @@ def _multiply_add(builder: Any, x: Any, y: Any, z: Any) -> Any:
     return builder.fadd(builder.fmul(x, y, flags=_FLAGS), z, flags=_FLAGS)
 
 
-@intrinsic
+@_operation
 def splat(_: Any, scalar: Any) -> Any:
     """The scalar in every lane."""
     return _vector(float32), lambda context, builder, signature, args: _broadcast(builder, args[0])
 
 
-@intrinsic
+@_operation
 def load(_: Any, matrix: Any, row: Any, column: Any) -> Any:
     """matrix[row, column : column + WIDTH]"""
 
@@ -75,7 +77,7 @@ def load(_: Any, matrix: Any, row: Any, column: Any) -> Any:
     return _vector(matrix, intp, intp), emit
 
 
-@intrinsic
+@_operation
 def store(_: Any, matrix: Any, row: Any, column: Any, value: Any) -> Any:
     """matrix[row, column : column + WIDTH] = value"""
 
@@ -85,19 +87,19 @@ def store(_: Any, matrix: Any, row: Any, column: Any, value: Any) -> Any:
     return types.none(matrix, intp, intp, _vector), emit
 
 
-@intrinsic
+@_operation
 def multiply(_: Any, x: Any, y: Any) -> Any:
     """x * y, lane by lane."""
     return _vector(_vector, _vector), lambda context, builder, signature, args: builder.fmul(*args, flags=_FLAGS)
 
 
-@intrinsic
+@_operation
 def multiply_add(_: Any, x: Any, y: Any, z: Any) -> Any:
     """x * y + z, lane by lane."""
     return _vector(_vector, _vector, _vector), lambda context, builder, signature, args: _multiply_add(builder, *args)
 
 
-@intrinsic
+@_operation
 def axpy(_: Any, a: Any, x: Any, y: Any) -> Any:
     """a * x + y, for a scalar a."""
 
@@ -107,7 +109,7 @@ def axpy(_: Any, a: Any, x: Any, y: Any) -> Any:
     return _vector(float32, _vector, _vector), emit
 
 
-@intrinsic
+@_operation
 def total(_: Any, x: Any) -> Any:
     """The sum of the lanes."""
 
@@ -119,7 +121,7 @@ def total(_: Any, x: Any) -> Any:
     return float32(_vector), emit
 
 
-@intrinsic
+@_operation
 def add_tile(_: Any, matrix: Any, row: Any, column: Any, left: Any, right: Any, count: Any) -> Any:
     """Add left[:count].T @ right[:count] to the matrix, in its TILE rows and WIDTH columns from (row, column)."""
 

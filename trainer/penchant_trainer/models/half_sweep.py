@@ -39,7 +39,7 @@ def half_sweep(
     """
     size = x.shape[1]
     solve, lanes = (solve_exactly, size + 1) if size < EXACT_LANES else (solve_roughly, size)
-    matrix = np.asarray(penalty) if np.ndim(penalty) == 2 else np.eye(size) * penalty
+    matrix = np.asarray(penalty) * (1 if np.ndim(penalty) == 2 else np.eye(size))
     problem = Problem(
         entries,
         np.empty(0, np.float32) if weights is None else np.ascontiguousarray(weights, np.float32),

@@ -45,7 +45,7 @@ class Average:
             rows[:, -1], rows[:, rank] = rows[:, rank], self._pending  # from (p, b, 0) to (p, 1, b)
             sums.joining += rows[:, :-1] * other.side.prior.newcomer_effects()
         left[:, [rank, -1]] = left[:, [-1, rank]]
-        self._add(left / self._pending, right)
+        self._add(left / np.float32(self._pending), right)
         users.means[:] = items.means[:] = self._pending = 0
 
     def _add(self, left: Floats, right: Floats) -> None:
@@ -67,4 +67,5 @@ class _Sums:
     def openness(self, sweeps: int) -> Floats:
         """How far a newcomer to each row's set moves each lane: less, the more its own ratings hold it."""
         counts = self.side.counts[:, None].astype(np.float32)
-        return 1 / (np.sqrt(counts + 1) * (1 + counts * (self.stiffness / sweeps).astype(np.float32)))
+        held = np.sqrt(counts + 1) * (1 + counts * (self.stiffness / sweeps).astype(np.float32))
+        return np.asarray(1 / held, np.float32)

@@ -54,9 +54,9 @@ def _distinct_pairs(*events: Events) -> Events:
 
 def _described(features: Features, rows: Indices, touched: Indices) -> tuple[Sparse, Indices]:
     """Return `described` and `groups`, with the members of each group side by side."""
-    attributes, groups = np.unique([re.split("[:#]", name)[0] for name in features.names], return_inverse=True)
-    numbers = groups.argsort(kind="stable").argsort().astype(np.int32)
-    groups = np.append(np.sort(groups), np.full(touched.max(initial=-1) + 1, len(attributes))).astype(np.int32)
+    attributes, kinds = np.unique([re.split("[:#]", name)[0] for name in features.names], return_inverse=True)
+    numbers = kinds.argsort(kind="stable").argsort().astype(np.int32)
+    groups = np.append(np.sort(kinds), np.full(touched.max(initial=-1) + 1, len(attributes))).astype(np.int32)
     rows = np.append(row_numbers(features.rows), rows)
     columns = np.append(numbers[features.rows.columns], touched + len(features))
     _, sets, sizes = np.unique(rows * np.int64(len(groups)) + groups[columns], return_inverse=True, return_counts=True)

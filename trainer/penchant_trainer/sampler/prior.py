@@ -90,4 +90,5 @@ def _effects(members: Sparse, groups: Indices, precision: Floats) -> Effects:
 
 def _draw_precision(rng: np.random.Generator, rate: float, draws: Floats | Doubles) -> Doubles:
     """Draw each lane's precision, given rows of centred normal draws."""
-    return rng.gamma(1 + len(draws) / 2, 1 / (rate + np.einsum("ij,ij->j", draws, draws) / 2))
+    squares: Doubles = np.einsum("ij,ij->j", draws, draws)
+    return rng.gamma(1 + len(draws) / 2, 1 / (rate + squares / 2))

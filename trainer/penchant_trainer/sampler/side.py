@@ -44,8 +44,8 @@ class Side:
         problem = Problem(self._ratings, np.empty(0, np.float32), *other.as_fixed(), self.rank + 1)
         np.multiply(self.reliability, alpha, out=rows.weight)
         draw = partial(draw_rows, problem, self.prior.precision, rows, relaxation, int(rng.integers(2**63)))
-        results = run.each(call, [*meanwhile, *(partial(draw, chunk) for chunk in self._chunks)])
-        sums = np.sum(results[len(meanwhile) :], axis=0, dtype=np.float64)
+        jobs: list[Callable[[], object]] = [*meanwhile, *(partial(draw, chunk) for chunk in self._chunks)]
+        sums = np.array(run.each(call, jobs)[len(meanwhile) :], np.float64).sum(axis=0)
         self.information = sums[4] / ratings
         self.reliability[:] = rng.standard_gamma(NOISE_SHAPE + self.counts / 2) / (NOISE_SHAPE + alpha * rows.error / 2)
         self.prior.rescale(rows, sums[0:4:2], sums[1:4:2])
