@@ -8,7 +8,7 @@ import click
 from penchant_cli.output import note
 
 TRAINER_NICENESS = 19  # serving comes first
-HUNG_SECONDS = 30  # after which a worker is replaced; uvicorn's 5 is less than a start takes on a busy machine
+HUNG_SECONDS = 10  # after which a worker is replaced; uvicorn's 5 leaves a busy machine little time to start one
 
 port_option = click.option("--port", type=click.IntRange(1, 65535), default=8000, help="The port to listen on.")
 
