@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 from typing import NamedTuple, Self
 
@@ -24,6 +24,7 @@ from penchant.scoring.similarity import similarities
 from penchant.scoring.tables import People, Shelf, Shelves, set_sum, sets
 from penchant.scoring.tastes import FACTORS, Tastes
 
+MOST_PARTS = 2_000_000  # of scores that are worked out at once, as a user may have any number of items
 _EVERYTHING: Mask = np.empty(0, bool)
 
 
@@ -132,7 +133,8 @@ class Recommender(Frozen):
 
     def ratings(self, profile: Profile, items: Indices, time: float | None = None) -> Doubles:
         """Return one user's predicted ratings."""
-        return self.scale.clip(self._unclipped(profile, items, None if time is None else np.full(len(items), time)))
+        times = None if time is None else np.full(len(items), time, float)
+        return self.scale.clip(self._unclipped(profile, items, times))
 
     def predict(self, profile: Profile, item: int, time: float | None = None) -> tuple[float, float, float]:
         """Return a rating, and the low and high ends of its 90% interval."""
@@ -204,7 +206,10 @@ class Recommender(Frozen):
 
     def explain(self, profile: Profile, items: Indices, n: int = 3) -> list[list[Reason]]:
         """Return, for each of these distinct items, up to n of the user's own items that add most to its score."""
-        return reasons(self.ranker, self.tastes, self.shelves, self.scale, profile.people, profile.row, items, n)
+        people, row = profile.people, profile.row
+        pieces = np.array_split(items, 1 + len(items) * len(people.ratings_of(row)) // MOST_PARTS)
+        explain = partial(reasons, self.ranker, self.tastes, self.shelves, self.scale, people, row)
+        return [found for piece in pieces for found in explain(piece, n)]
 
     def similar(self, item: int, n: int, *, allowed: Mask | None = None) -> Ranked:
         """Return the n items most like this one. Nothing is like an item of which nothing is known."""

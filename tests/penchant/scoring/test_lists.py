@@ -156,6 +156,16 @@ def test_the_one_item_of_a_user_accounts_for_all_of_a_score_but_popularity():
     np.testing.assert_allclose(contributions, scores - recommender.shelves.priors(items) * likings, rtol=1e-2)
 
 
+def test_explaining_in_pieces_gives_the_same_reasons(monkeypatch):
+    recommender = with_a_tail()
+    profile = recommender.trained_profile(5)
+    items = recommender.top(profile, 7).items
+    at_once = recommender.explain(profile, items)
+    monkeypatch.setattr("penchant.scoring.recommender.MOST_PARTS", 10)
+
+    np.testing.assert_allclose(recommender.explain(profile, items), at_once, rtol=1e-4)
+
+
 def test_a_stranger_has_no_reasons():
     recommender = with_a_tail()
     assert recommender.explain(recommender.trained_profile(-1), numbers(0, TRAINED)) == [[], []]

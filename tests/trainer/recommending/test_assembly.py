@@ -11,8 +11,9 @@ from penchant.scoring.history import History
 from penchant_trainer.fitting import is_finite
 from penchant_trainer.recommending import assembly, ranking_report
 from penchant_trainer.run import Run
+from penchant_trainer.splits import held_out_rows
 from penchant_trainer.synthetic import plant
-from tests.datasets import dataset
+from tests.datasets import dataset, table
 from tests.recommenders import fit, numbers, planted, planted_recommender, planted_split
 
 SMALL = plant(80, 40, 1200).ratings
@@ -23,12 +24,18 @@ def rescaled(low, high):
     return Dataset.assemble(replace(SMALL, events=replace(SMALL.events, values=values)), Scale(low, high))
 
 
+def held_out_interaction():
+    row = np.flatnonzero(held_out_rows(data := rescaled(1, 5), data.ratings))[0]
+    return table([(data.user_ids[data.ratings.users[row]], data.item_ids[data.ratings.items[row]], 1)])
+
+
 ODD = {
     "one rating": lambda: dataset([("a", "x", 3)]),
     "one user": lambda: dataset([("a", item, item % 5 + 1) for item in range(50)]),
     "one item": lambda: dataset([(user, "x", user % 5 + 1) for user in range(50)]),
     "nothing shared": lambda: dataset([(user, user, user % 5 + 1) for user in range(50)]),
     "everything rated": lambda: dataset([(user, item, 5) for user in range(40) for item in range(12)]),
+    "one held-out interaction": lambda: Dataset.assemble(Table.empty(), DEFAULT_SCALE, held_out_interaction()),
     "no width": lambda: rescaled(7, 7),
     "negative": lambda: rescaled(-10, -2),
     "huge": lambda: rescaled(0, 1e12),

@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
 
+from benchmarks.data import reported_split
 from penchant.domain.events import Events
 from penchant_trainer.recommending import ranking_report
 from penchant_trainer.recommending.quality import measure, wanted_items
 from penchant_trainer.run import Run
 from tests.datasets import dataset, table
-from tests.recommenders import numbers, planted_recommender, planted_split
+from tests.recommenders import fit, numbers, planted_recommender, planted_split
 
 
 def test_the_figures_of_two_lists():
@@ -32,3 +33,15 @@ def test_wanted_items_are_liked_and_can_be_listed():
 def test_there_is_no_report_without_a_liked_item():
     train, test = planted_split()
     assert ranking_report(planted_recommender(), train, test.take(test.values < 4), Run()) is None
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("public_data")
+def test_lists_and_intervals_on_movielens_1m():
+    split = reported_split("ml-1m", ranking=True)
+    recommender, test = fit(split.train, iterations=40)[0], split.test
+
+    _, lows, highs = recommender.predict_all(test.users, test.items)
+
+    assert 0.88 < np.mean((lows <= test.values) & (test.values <= highs)) < 0.92
+    assert ranking_report(recommender, split.train, test, Run()).ndcg > 0.32

@@ -13,6 +13,7 @@ from penchant.linalg.sparse import group, row_numbers
 from penchant.scoring.ranker import Head
 from penchant.scoring.recommender import Recommender
 from penchant.scoring.selection import LEAST_SHARE, add_rows
+from penchant.scoring.tables import take_rows
 from penchant_trainer.recommending.parts import SLOPE, Mix, Parts
 from penchant_trainer.recommending.quality import hits, ideal_gains
 
@@ -45,16 +46,17 @@ class Contest:
         """Return the head's and the neighbours' sums over each user's liked items, and over their lukewarm ones."""
         sums, out = np.zeros((2, 2, *self.items.shape), np.float32), np.zeros(parts.picks.shape[1], np.float32)
         head, picks = Head.of(parts.together.members, parts.together.slots, parts.ease), parts.picks
-        owners, (_, picked, strengths) = row_numbers(picks.by_user), picks.by_user
-        lukewarm = picks.ratings < np.float32(parts.data.scale.liked)
+        picked = take_rows(picks.by_user, self.users)
+        ratings = take_rows(picks.by_user._replace(values=picks.ratings), self.users).values
+        lukewarm = ratings < np.float32(parts.data.scale.liked)
         for kind, chosen in enumerate((~lukewarm, lukewarm)):
-            own = group(owners[chosen], picked[chosen], strengths[chosen], picks.shape[0])
+            own = group(row_numbers(picked)[chosen], picked.columns[chosen], picked.values[chosen], len(self.users))
             own.columns.flags.writeable = own.values.flags.writeable = False  # as served, so kernels compile once
-            for row, (user, items) in enumerate(zip(self.users.tolist(), self.items, strict=True)):
+            for row, items in enumerate(self.items):
                 out[items] = 0
-                head.add(*own.row(user), out)
+                head.add(*own.row(row), out)
                 sums[kind, 0, row], out[items] = out[items], 0
-                add_rows(parts.together.neighbours, *own.row(user), out)
+                add_rows(parts.together.neighbours, *own.row(row), out)
                 sums[kind, 1, row] = out[items]
         return sums
 
