@@ -12,10 +12,11 @@ from penchant.scoring.scorer import Scorer
 
 def sigmoid(x: NDArray[Any]) -> NDArray[Any]:
     """Return 1 / (1 + exp(-x)), in about half the time of SciPy's `expit`."""
-    y = np.maximum(x, -80)  # exp(80) is finite in float32
+    y: NDArray[Any] = np.maximum(x, -80)  # exp(80) is finite in float32
     np.exp(np.negative(y, out=y), out=y)
     y += 1
-    return np.divide(1, y, out=y)
+    np.divide(1, y, out=y)
+    return y
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,14 +3,14 @@
 import numpy as np
 import pytest
 from scipy.linalg import solve_triangular
-from scipy.sparse import csc_array, csr_array
+from scipy.sparse import csr_array
 
-from penchant.domain.arrays import Sparse
 from penchant.linalg.sparse import group
 from penchant.linalg.vectors import aligned_zeros
 from penchant_trainer.kernels.machine import Cases, Group, Likelihood, draw_features, score, summarise
 from penchant_trainer.machine.sampler import states_of
 from penchant_trainer.models.half_sweep import padded
+from penchant_trainer.sets import as_sparse
 
 CASES, ROWS, FEATURES = 400, 3, 4  # rows and features of each of three blocks; a row's cases fill over a batch
 
@@ -56,9 +56,7 @@ def test_features_are_drawn_from_their_conditionals(machine, rank):
     rng, size, alpha, bias = np.random.default_rng(1), rank + 1, 0.05, 0.4
     targets, noise = rng.normal(size=CASES), rng.standard_normal((FEATURES, size), np.float32)
     mean, precision = rng.standard_normal(size, np.float32) / 5, 2 + rng.random(size, np.float32)
-    columns = csc_array(blocks[0])
-    entries = Sparse(columns.indptr.astype(np.int64), columns.indices.astype(np.int32), columns.data.astype("f4"))
-    first = Group(entries, padded(parameters[:FEATURES], rank + 2), mean, precision)
+    first = Group(as_sparse(csr_array(blocks[0].T)), padded(parameters[:FEATURES], rank + 2), mean, precision)
 
     by_row = group(cases.members[:, 0].copy(), np.arange(CASES, dtype=np.int32), targets, ROWS)
     grams = aligned_zeros(ROWS * (rank + 2), rank + 2)

@@ -54,7 +54,7 @@ def blocks_of(data: Dataset, chosen: Collection[Feature]) -> tuple[list[Block], 
 
 
 def _block(groups: Sequence[csr_array], rows: Indices, size: int) -> Block:
-    return Block([group for group in groups if group.nnz] or [csr_array((size, 1), dtype=np.float32)], rows)
+    return Block([group for group in groups if group.nnz] or [csr_array(np.zeros((size, 1), np.float32))], rows)
 
 
 def _one_hot(size: int) -> csr_array:

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from pydantic import ConfigDict
 from scipy.sparse import csr_array
 from scipy.special import ndtr, ndtri
 
@@ -16,6 +15,7 @@ from penchant_trainer.machine.tasks import Classification, Ranking, Task, TaskNa
 from penchant_trainer.models.standard import Standard
 from penchant_trainer.run import Run
 
+LARGEST = 1e100  # squares of targets must add up to a finite number
 MOST_DRAWS = 50  # each holds rank + 1 numbers for every column
 
 
@@ -47,8 +47,6 @@ class FactorizationMachine(Sampling):
     The strength of the priors is learnt, so there is no learning rate or regularisation to choose.
     """
 
-    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
-
     task: TaskName = "regression"
     """What the targets are: numbers; 1 or True for a positive case; or grades whose order alone counts."""
 
@@ -74,8 +72,8 @@ class FactorizationMachine(Sampling):
         units = abs(matrix).max(axis=0).toarray()
         units[units == 0] = 1
         labels = _labels(fields, width, "fields", "column")
-        order, matrix = np.argsort(labels, kind="stable"), _divided(matrix, units).tocsc()
-        groups = [matrix[:, columns].tocsr() for columns in np.split(order, np.cumsum(np.bincount(labels))[:-1])]
+        order, by_column = np.argsort(labels, kind="stable"), _divided(matrix, units).tocsc()
+        groups = [by_column[:, columns].tocsr() for columns in np.split(order, np.cumsum(np.bincount(labels))[:-1])]
 
         biases, parameters, places = [], [], np.argsort(order)
         draws = sample([Block(groups, np.arange(count, dtype=np.int32))], task, self, Run(seed))
@@ -114,8 +112,8 @@ def _matrix(features: Any) -> csr_array:
 
 def _numbers(targets: ArrayLike, count: int) -> Doubles:
     values = np.asarray(targets)
-    if values.shape != (count,) or values.dtype.kind not in "biuf" or not np.isfinite(values).all():
-        raise InputError(f"the targets must be one finite number for each of the {count} rows")
+    if values.shape != (count,) or values.dtype.kind not in "biuf" or not (np.abs(values) <= np.float64(LARGEST)).all():
+        raise InputError(f"the targets must be one number within ±{LARGEST:g} for each of the {count} rows")
     return values.astype(np.float64)
 
 

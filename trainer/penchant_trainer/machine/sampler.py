@@ -9,14 +9,16 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 from scipy.sparse import csr_array, hstack
 
-from penchant.domain.arrays import Floats, Indices, Sparse
+from penchant.domain.arrays import Floats, Indices
 from penchant.domain.errors import InputError
 from penchant.linalg.sparse import group
 from penchant.linalg.vectors import aligned_zeros
 from penchant_trainer.kernels.machine import Cases, Group, Likelihood, draw_features, score, summarise
 from penchant_trainer.machine.tasks import Task
 from penchant_trainer.models.half_sweep import chunks
+from penchant_trainer.models.model import Model
 from penchant_trainer.run import Run
+from penchant_trainer.sets import as_sparse
 
 SPREAD = 0.1  # of the random factors that the chain starts from
 FACTOR_PRECISION, WEIGHT_PRECISION = 60.0, 20.0  # of the priors, at the start
@@ -26,6 +28,8 @@ CASES_A_JOB = 100_000
 
 
 class Sampling(BaseModel):
+    model_config = Model.model_config
+
     rank: int = Field(10, ge=0, le=126)
     """Factors for each feature; 0 leaves a linear model."""
     iterations: int = Field(100, ge=1, le=100_000)
@@ -95,8 +99,7 @@ class _Features:
     """A group of features, and the hierarchical prior that it learns: a mean and a precision for each lane."""
 
     def __init__(self, matrix: csr_array, has_cases: Floats, rank: int, rng: np.random.Generator) -> None:
-        columns = matrix.tocsc()
-        entries = Sparse(columns.indptr.astype(np.int64), columns.indices.astype(np.int32), columns.data.astype("f4"))
+        entries = as_sparse(matrix.T.tocsr())
         self._used = np.flatnonzero(has_cases @ abs(matrix))
         parameters = aligned_zeros(matrix.shape[1], rank + 2)
         parameters[self._used, :rank] = rng.normal(0, SPREAD, (len(self._used), rank))

@@ -90,4 +90,4 @@ def truncated_normal(low: Doubles | float, high: NDArray[Any], rng: np.random.Ge
     low, high = np.where(mirrored, -high, low), np.where(mirrored, -low, high)
     floor = ndtr(low)
     drawn = ndtri((floor + rng.random(len(high)) * (ndtr(high) - floor)).clip(1e-300, 1 - 1e-16)).clip(low, high)
-    return np.where(mirrored, -drawn, drawn)
+    return np.asarray(np.where(mirrored, -drawn, drawn))

@@ -15,6 +15,10 @@ class DeepSigmoid(AdamModel):
     with no ratings gets the average row.
     """
 
+    user_regularization: float = Field(16.0, ge=0, le=1e12)
+    """lambda_u. The layers can steepen to undo part of it, so it is higher than in `als-sigmoid`."""
+    item_regularization: float = Field(16.0, ge=0, le=1e12)
+    """lambda_v."""
     layers: int = Field(1, ge=1, le=16)
     """L."""
 
