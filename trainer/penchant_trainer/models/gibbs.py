@@ -6,6 +6,7 @@ from math import copysign
 import numpy as np
 from pydantic import Field
 
+from penchant.domain.arrays import Doubles
 from penchant.domain.dataset import Dataset
 from penchant.linalg.vectors import WIDTH
 from penchant.scoring.factors import FactorScorer
@@ -36,17 +37,11 @@ class Gibbs(Model):
     max_rank: int = Field(30, ge=0, le=126)
     """The most that the default rank may be."""
     iterations: int = Field(100, ge=1, le=100_000)
-    """Sweeps over the users and the items. More never overfit."""
+    """Sweeps over the users and the items. More lower the sampling error."""
 
     def fit(self, data: Dataset, run: Run) -> FactorScorer:
         standard, rng = Standard.of(data.ratings.values), run.rng()
-        values = standard.values(data.ratings.values)
-        of_users, of_items = gather(data, values, min(1 + self.iterations // 4, MOST_POWER_STEPS), rng, run)
-        # Ratings that crowd one end of the scale make biases less than add up. One factor starts out saying so,
-        # because a chain is slow to find that alone.
-        skew = float(np.dot(values * values, values))
-        rank = self._rank(data)
-        users, items = Side(of_users, rank, LEAN, rng), Side(of_items, rank, copysign(LEAN, skew), rng)
+        users, items = self._start(data, standard.values(data.ratings.values), rng, run)
         average, alpha, burn_in = Average(users, items), 2.0, min(BURN_IN, self.iterations - 1)
         for sweep in run.steps(self.iterations):
             # From a cold start, over-relaxation draws too narrowly.
@@ -59,6 +54,14 @@ class Gibbs(Model):
             run.curve.append(standard.deviation * (float(items.rows.error.sum()) / len(data.ratings)) ** 0.5)
         p, q = average.factors()
         return FactorScorer(standard.mean, p, q * standard.deviation)
+
+    def _start(self, data: Dataset, values: Doubles, rng: np.random.Generator, run: Run) -> tuple[Side, Side]:
+        of_users, of_items = gather(data, values, min(1 + self.iterations // 4, MOST_POWER_STEPS), rng, run)
+        # Ratings that crowd one end of the scale make biases less than add up. One factor starts out saying so,
+        # because a chain is slow to find that alone.
+        skew = float(np.dot(values * values, values))
+        rank = self._rank(data)
+        return Side(of_users, rank, LEAN, rng), Side(of_items, rank, copysign(LEAN, skew), rng)
 
     def _rank(self, data: Dataset) -> int:
         """A row costs the cube of its lanes however few ratings it has, and few ratings cannot fill many lanes."""
