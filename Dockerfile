@@ -11,7 +11,7 @@ COPY --from=build /opt/penchant /opt/penchant
 RUN install -d -m 700 -o 10001 /var/lib/penchant /var/cache/penchant
 USER 10001:10001
 WORKDIR /var/lib/penchant
-# Compiled kernels stay out of the volume: numba would reuse one of an older release whose own file is unchanged.
+# Compiled kernels belong to a release, so they stay out of the volume.
 ENV PATH=/opt/penchant/bin:$PATH \
     PENCHANT_HOME=/var/lib/penchant \
     NUMBA_CACHE_DIR=/var/cache/penchant
