@@ -75,7 +75,7 @@ def prune(store: Store, artifacts: Artifacts) -> None:
     """Delete old versions, and with them whatever they hold of forgotten users."""
     for name in store.versions.prune():
         artifacts.delete(name)
-    artifacts.delete_strays(store.identity, {version.artifact for version in store.versions.all()})
+    artifacts.delete_strays(store.identity, {each.artifact for each in store.versions.all() if each.artifact})
 
 
 def _against_baseline(held_out: HeldOut, threads: int) -> tuple[float, float, float] | tuple[None, None, None]:
