@@ -1,6 +1,7 @@
 """The options that give `evaluate` and `tune` their data as files."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
+from penchant.domain.errors import InputError
 from penchant_cli.file_options import column_list, input_file, reading_options
 from penchant_cli.output import note
 
@@ -34,7 +36,8 @@ class DataFiles:
 
         ratings, interactions = self.read_ratings(self.ratings), None
         if "interactions" in self.others:
-            file = read_interactions(*self.others["interactions"])
+            with _naming_its_option("interactions"):
+                file = read_interactions(*self.others["interactions"])
             interactions = file.table
             _remark(self.others["interactions"][0], file.summary)
         described = self._descriptions("users"), self._descriptions("items")
@@ -55,9 +58,18 @@ class DataFiles:
         if kind not in self.others:
             return []
         path, reading = self.others[kind]
-        file = read_descriptions(path, kind, reading)
+        with _naming_its_option(kind):
+            file = read_descriptions(path, kind, reading)
         _remark(path, file.summary)
         return file.descriptions
+
+
+@contextmanager
+def _naming_its_option(kind: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(str(error).replace("--columns", f"--{kind}-columns")) from None
 
 
 def _remark(path: Path, summary: "Summary") -> None:

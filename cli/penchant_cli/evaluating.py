@@ -9,7 +9,7 @@ from click.core import ParameterSource
 
 from penchant_cli.data_options import DataFiles, data_options
 from penchant_cli.file_options import input_file, output_file
-from penchant_cli.model_options import assignments, model_options, watched_run
+from penchant_cli.model_options import ModelCommand, assignments, model_options, watched_run
 from penchant_cli.output import json_option, note, print_json, print_table
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ split_option = click.option(
 )
 
 
-@click.command()
+@click.command(cls=ModelCommand)
 @folds_option
 @split_option
 @click.option("--test", type=input_file, help="Learn from all of FILE, and predict this file.")
@@ -73,7 +73,7 @@ def evaluate(
     _print(results, [result.recipe.name for result in results], as_json)
 
 
-@click.command()
+@click.command(cls=ModelCommand)
 @click.option("--grid", metavar="K=V1,V2", multiple=True, required=True, callback=assignments, help="Values to try.")
 @folds_option
 @split_option

@@ -1,7 +1,9 @@
 """The options that say what to fit."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 import click
@@ -12,6 +14,19 @@ if TYPE_CHECKING:
     from penchant_trainer.run import Run
 
 Command = TypeVar("Command", bound=Callable[..., None])
+
+
+class ModelCommand(click.Command):
+    """A command on which one --param or --grid may be followed by several K=V."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        spelled_out: list[str] = []
+        for word in args:
+            option = spelled_out[-2] if len(spelled_out) > 1 else None
+            if option in ("--param", "--grid") and re.match(r"\w[\w-]*=", word) and not Path(word).exists():
+                spelled_out.append(option)
+            spelled_out.append(word)
+        return super().parse_args(ctx, spelled_out)
 
 
 def assignments(_: click.Context, __: click.Parameter, texts: Sequence[str]) -> dict[str, str]:

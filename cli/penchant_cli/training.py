@@ -4,14 +4,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from penchant_cli.model_options import model_options, watched_run
+from penchant_cli.model_options import ModelCommand, model_options, watched_run
 from penchant_cli.output import json_option, print_json, print_table
 
 if TYPE_CHECKING:
     from penchant.domain.versions import Version
 
 
-@click.command()
+@click.command(cls=ModelCommand)
 @model_options
 @json_option
 def train(recipe: str | None, models: tuple[str, ...], parameters: dict[str, str], seed: int, as_json: bool) -> None:

@@ -75,19 +75,7 @@ def test_an_item_file_reaches_the_model(ratings, tmp_path):
 
 def test_tuning_writes_the_best_as_a_recipe_that_trains(ratings, tmp_path):
     best = tmp_path / "best.toml"
-    tuned = run(
-        "tune",
-        ratings,
-        "--model",
-        "als-bias",
-        "--grid",
-        "rank=0,4",
-        "--grid",
-        "iterations=1,9",
-        "--out",
-        best,
-        "--json",
-    )
+    tuned = run("tune", ratings, "--model", "als-bias", "--grid", "rank=0,4", "iterations=1,9", "--out", best, "--json")
     assert len(tuned["results"]) == 4
     run("import", ratings)
     (member,) = run("train", "--recipe", best, "--json")["members"]

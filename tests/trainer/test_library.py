@@ -43,6 +43,7 @@ def test_cross_validation_tells_a_better_model_from_a_worse():
         ((["a", "b"], [1, 2], [np.nan, 4]), "row 0: nan is not a finite number"),
         ((["a", "b"], [1, 2], [3, 55]), "row 1: the rating 55 is off the scale"),
         ((["a", "b"], [1], [3, 4]), "differ in length"),
+        (("17", "31", [3, 4]), "give the users as a list"),
     ],
 )
 def test_bad_columns_are_refused(columns, cause):

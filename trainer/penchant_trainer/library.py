@@ -1,6 +1,6 @@
 """Penchant from Python, with no store or server: fit, cross-validate and predict from arrays or a data frame."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -125,6 +125,8 @@ def _table(
 
 
 def _numbered(ids: ArrayLike, role: str) -> tuple[list[str], Indices]:
+    if isinstance(ids, str) or not isinstance(ids, Iterable):
+        raise InputError(f"give the {role}s as a list or an array, such as [{ids!r}]")
     texts = pc.utf8_trim_whitespace(pa.chunked_array([pa.array(ids, from_pandas=True)]).cast(pa.large_string()))
     if (empty := pc.index(texts.fill_null(""), "").as_py()) >= 0:
         raise InputError(f"row {empty}: the {role} is empty")

@@ -68,6 +68,12 @@ def _as_seconds(value: Any) -> Any:
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
+def _not_milliseconds(seconds: float) -> float:
+    if not seconds <= LATEST:
+        raise ValueError("should be in Unix seconds, not milliseconds")
+    return seconds
+
+
 def _not_far_ahead(seconds: float) -> float:
     if seconds > time.time() + MAX_SECONDS_AHEAD:
         raise ValueError("is over a day ahead")
@@ -90,7 +96,8 @@ Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max
 Id = Annotated[Name, BeforeValidator(_integer_as_text, json_schema_input_type=Name | int)]
 Time = Annotated[
     float,
-    Field(ge=EARLIEST, le=LATEST),
+    Field(ge=EARLIEST, json_schema_extra={"maximum": LATEST}),
+    AfterValidator(_not_milliseconds),
     BeforeValidator(_as_seconds, json_schema_input_type=float | str),
 ]
 PastTime = Annotated[Time, AfterValidator(_not_far_ahead)]

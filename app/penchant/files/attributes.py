@@ -14,6 +14,7 @@ from penchant.files.summary import quoted
 from penchant.files.typed import spell
 
 DATABASE_NULL = "\\N"
+TRUTHS = ("true", "false")  # as the API stores them
 _CODE = re.compile(r"[-+]?0\d|\+|\d{16,}$")  # digits that a number would not keep, as in a postcode or a phone number
 
 
@@ -25,6 +26,8 @@ def read_column(texts: Sequence[str], options: ReadOptions) -> tuple[str, dict[s
         numbers = read_numbers(filled, options.decimal)
         if all(map(isfinite, numbers)):
             return "number", dict(zip(filled, numbers, strict=True))
+    if texts and all(text.lower() in TRUTHS for text in texts):
+        return "true or false", {text: text.lower() for text in texts}
     if any(map(reads_as_list, texts)):
         return "list", {text: read_list(text) for text in texts}
     others = [text for text in filled if not reads_as_number(text)]

@@ -138,6 +138,7 @@ class _Reader:
     def _checked_times(self, times: Doubles) -> Doubles:
         self._reject(np.isinf(times), self._times.problem)
         times = plausibility.from_spreadsheet_days(times, self._summary)
+        plausibility.remark_on_times(times, self._summary)
         if self._kind is not PAIRS:
             self._reject(times > time.time() + MAX_SECONDS_AHEAD, lambda _: "the time is over a day in the future")
         return times
@@ -160,6 +161,8 @@ class _Reader:
             ~scale.holds(ratings),
             lambda row: f"the rating {ratings[row]:g} is off the scale of {scale} (--scale MIN MAX sets another)",
         )
+        if not (self._options.scale or self._options.wide) and self._options.missing is None:
+            plausibility.check_for_codes(ratings if self._kept.all() else ratings[self._kept], self._summary)
         return scale
 
     def _checked_weights(self, weights: Doubles) -> Doubles:

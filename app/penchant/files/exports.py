@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from penchant.domain.events import Table
 from penchant.domain.records import AttributeValue, Description
-from penchant.files.attributes import DATABASE_NULL, read_list, reads_as_list, reads_as_number
+from penchant.files.attributes import DATABASE_NULL, TRUTHS, read_list, reads_as_list, reads_as_number
 from penchant.files.descriptions import KINDS, Side
 from penchant.files.names import Kind, is_flag, is_unnamed
 from penchant.files.numbers import NO_VALUE
@@ -116,7 +116,7 @@ class _Plan:
         if name not in self._columns or value is None or not isinstance(value, self._columns[name].holds):
             return False
         if isinstance(value, str):
-            return _survives(value) and not reads_as_list(value)
+            return _survives(value) and not reads_as_list(value) and (value in TRUTHS or value.lower() not in TRUTHS)
         return isinstance(value, list) or abs(value) < 1e15  # more digits are read as a code
 
 

@@ -122,7 +122,7 @@ def _complete(roles: dict[str, int], names: list[str] | None, kind: Kind) -> Col
     if missing := [role for role in kind.required if role not in present]:
         among = f" among {', '.join(map(quoted, names[:12]))}" if names else ""
         example = ",".join(kind.usual_order) or f"{kind.required[0]}=NAME"
-        other_kind = ", or --kind interactions if there are no ratings" if missing == ["rating"] else ""
+        other_kind = ", or import --kind interactions if there are no ratings" if missing == ["rating"] else ""
         other_kind = ", or --wide for a matrix" if kind is RATINGS and len(missing) > 1 else other_kind
         raise InputError(
             f"there is no {' or '.join(missing)} column{among}; "

@@ -8,8 +8,8 @@ import numpy as np
 from penchant.domain.arrays import Doubles, Mask
 from penchant.domain.errors import InputError
 from penchant.domain.scale import FEW_RATINGS, USUAL_SCALES
-from penchant.files.names import PAIRS, RATINGS, plain
-from penchant.files.numbers import read_numbers
+from penchant.files.names import INTERACTIONS, PAIRS, RATINGS, plain
+from penchant.files.numbers import NO_VALUE, read_numbers
 from penchant.files.options import ReadOptions
 from penchant.files.summary import Summary, quoted
 from penchant.files.table import FileTable
@@ -18,6 +18,7 @@ from penchant.files.times import read_time
 EARLY_TIME = 1e8  # 1973, in Unix seconds
 HIGHEST_RATING = 100  # that is believed of a column with no name
 SPREADSHEET_DAYS = (25_569, 73_051)  # 1970 to 2100, counted from 1900
+_THIRD_IS_TIMES = "the third looks like times"
 _SAVED_AS_NUMBER = re.compile(r"\d+[.,]0+|\d[.,]\d+[eE]\+\d+")
 
 
@@ -26,7 +27,9 @@ def check_order(table: FileTable, first: int, options: ReadOptions, values: Doub
     kind = table.kind
     if doubt := _doubt(table, first, options, values[np.isfinite(values)], times):
         usual = ",".join(kind.usual_order[: len(table.summary.columns)])
-        no_ratings = ", or --kind interactions if there are no ratings" if kind is RATINGS else ""
+        if kind is INTERACTIONS and doubt == _THIRD_IS_TIMES:
+            usual = "user,item,time"
+        no_ratings = ", or import --kind interactions if there are no ratings" if kind is RATINGS else ""
         raise InputError(
             f"the columns have no known names, and {doubt}; say which is which, as in --columns {usual} "
             f"(- skips one){no_ratings}"
@@ -46,7 +49,7 @@ def _doubt(table: FileTable, first: int, options: ReadOptions, values: Doubles, 
             return f"the {place} looks like ratings, not ids"
     on_given_scale = kind is RATINGS and options.scale is not None and _mostly(options.scale.holds(values), 0.9)
     if not on_given_scale and _mostly([_looks_like_time(cell) for cell in third]) and kind is not PAIRS:
-        return "the third looks like times"
+        return _THIRD_IS_TIMES
     if kind is RATINGS and not on_given_scale and not _mostly(USUAL_SCALES[-1].holds(values), 0.9):
         large = _mostly(values > HIGHEST_RATING, 0.01) and (values > HIGHEST_RATING).sum() > 1
         rival = len(table.head) > FEW_RATINGS and any(
@@ -83,9 +86,29 @@ def remark_on_ids(role: str, ids: list[str], summary: Summary) -> None:
     """Point out ids that seem damaged. They are kept as they are."""
     for cause, suspects in (
         ("looks as if it was saved as a number", filter(_SAVED_AS_NUMBER.fullmatch, ids[:100])),
+        ("may mean that there is none, but is taken as an id", (name for name in ids if name.lower() in NO_VALUE)),
         ("has a line break, so a quote may be out of place", (name for name in ids if "\n" in name)),
     ):
         summary.notes += (f"The {role} {quoted(name)} {cause}." for name in islice(suspects, 1))
+
+
+def check_for_codes(ratings: Doubles, summary: Summary) -> None:
+    """Refuse ratings among which one number, well apart from the others, seems to stand for no rating."""
+    for code in (-1, 99, -99, 999, -999):
+        if count := int((ratings == code).sum()):
+            others = np.unique(ratings[ratings != code])
+            if len(others) > 2 and others[-1] <= 10 and others[0] >= (1 if code == -1 else -10):
+                raise InputError(
+                    f"{count:,} ratings are {code}, and the rest {others[0]:g} to {others[-1]:g}; "
+                    f"say --missing {code} if that means no rating, or --scale MIN MAX if it is one"
+                )
+    if len(ratings) > FEW_RATINGS and _mostly(ratings == 0, 0.3) and ratings.min() == 0 and ratings.max() > 2:
+        summary.notes.append("Many ratings are 0. If that means no rating, say --missing 0.")
+
+
+def remark_on_times(times: Doubles, summary: Summary) -> None:
+    if _mostly(np.abs(times) < EARLY_TIME):
+        summary.notes.append("The times are too small to be Unix time: their order counts, but not their dates.")
 
 
 def from_spreadsheet_days(times: Doubles, summary: Summary) -> Doubles:

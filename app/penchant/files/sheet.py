@@ -46,7 +46,7 @@ def open_sheet(path: Path, options: ReadOptions, least_width: int, progress: Pro
                 sys.stdin.buffer if path == STANDARD_INPUT else stack.enter_context(path.open("rb")), stack
             )
             size = file.seek(0, io.SEEK_END)
-            sheet = _read(file, size, options, least_width)
+            sheet = _read(file, size, options, least_width, stack)
 
             def blocks() -> Iterator[Rows]:
                 for rows in sheet.blocks:
@@ -83,14 +83,14 @@ def _unpacked(file: IO[bytes], stack: ExitStack) -> IO[bytes]:
     return plain
 
 
-def _read(file: IO[bytes], size: int, options: ReadOptions, least_width: int) -> Sheet:
+def _read(file: IO[bytes], size: int, options: ReadOptions, least_width: int, stack: ExitStack) -> Sheet:
     magic = _start(file, 5)
     if magic == b"PAR1\x15":
         return read_parquet(file, size)
     if magic.startswith(b"PK\x03\x04"):
         return read_workbook(file, size, options.sheet)
     encoding = options.encoding or _encoding_of(file)
-    text = io.TextIOWrapper(file, encoding, newline="")
+    text = stack.enter_context(io.TextIOWrapper(file, encoding, newline=""))  # dropped, it would close the file
     start = text.read(4096)
     text.seek(0)
     if start.count("\0") > len(start) / 10:

@@ -36,8 +36,8 @@ def cast_times(cells: Cells) -> Doubles | None:
         if not (np.abs(values) < LARGEST).all():
             return None
         lengths = sizes(cells)
-        days = np.where(lengths == 14, values / 1e6, values)
-        may_be_dates = np.isin(lengths, (8, 14)) & (days > 1900_01_00) & (days < 2100_00_00)
+        days = values / np.where(lengths == 14, 1e6, np.where(lengths == 12, 1e4, 1))
+        may_be_dates = np.isin(lengths, (8, 12, 14)) & (days > 1900_01_00) & (days < 2100_00_00)
         return None if 2 * may_be_dates.sum() > len(values) else _in_seconds(values)
     return None
 
@@ -57,7 +57,7 @@ def read_time(text: str) -> tuple[float, float]:
         return nan, nan
     if len(text) > MAX_SPELLING:
         return BAD, BAD
-    if compact := re.fullmatch(r"((?:19|20)\d\d)(\d\d)(\d\d)(?:t?(\d\d)(\d\d)(\d\d)z?)?", text):
+    if compact := re.fullmatch(r"((?:19|20)\d\d)(\d\d)(\d\d)(?:t?(\d\d)(\d\d)(\d\d)?z?)?", text):
         date = read_time("{}-{}-{} {}:{}:{}".format(*compact.groups("00")))
         if date[0] != BAD:
             return date

@@ -1,6 +1,5 @@
 """Item attributes as columns, and the filters that select from them."""
 
-import math
 import re
 from array import array
 from collections import defaultdict
@@ -95,4 +94,4 @@ def _bounds(text: str) -> tuple[float, float] | None:
         low, high = (float(start or "-inf"), float(end or "inf")) if dots else (float(text), float(text))
     except ValueError:
         return None
-    return None if math.isnan(low) or math.isnan(high) else (low, high)
+    return (low, high) if low <= high else None

@@ -17,7 +17,13 @@ def read(tmp_path):
         path = tmp_path / "r[1].file"
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         options = ReadOptions(columns and tuple(columns.split(",")), **options)
-        return EVENT_READERS[kind](path, options) if kind in EVENT_READERS else read_descriptions(path, kind, options)
+        shares = []
+        if kind in EVENT_READERS:
+            file = EVENT_READERS[kind](path, options, shares.append)
+        else:
+            file = read_descriptions(path, kind, options, shares.append)
+        assert all(0 <= share <= 1 for share in shares)
+        return file
 
     return read
 

@@ -18,6 +18,8 @@ from penchant.files.options import ReadOptions
 from tests.penchant.files.helpers import rows
 
 AWKWARD = [
+    "true",
+    "TRUE",
     "=1+1",
     "'=a",
     "-5",
