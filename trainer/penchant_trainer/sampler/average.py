@@ -5,6 +5,7 @@ import numpy as np
 from penchant.domain.arrays import Floats
 from penchant.linalg.low_rank import LowRankSum
 from penchant_trainer.sampler.side import Side
+from penchant_trainer.sampler.traits import like_newcomers
 
 BLOCK = 4  # factors turn so slowly that this many sweeps can be averaged before they are multiplied
 
@@ -68,4 +69,7 @@ class _Sums:
         """How far a newcomer to each row's set moves each lane: less, the more its own ratings hold it."""
         counts = self.side.counts[:, None].astype(np.float32)
         held = np.sqrt(counts + 1) * (1 + counts * (self.stiffness / sweeps).astype(np.float32))
-        return np.asarray(1 / held, np.float32)
+        openness = np.asarray(1 / held, np.float32)
+        newcomers = self.side.counts == 0
+        openness[newcomers] = np.average(counts[:, 0].clip(1) ** -0.5, weights=like_newcomers(self.side.counts))
+        return openness

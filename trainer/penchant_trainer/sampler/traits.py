@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from penchant.domain.arrays import Floats, Sparse
+from penchant.domain.arrays import Doubles, Floats, Offsets, Sparse
 from penchant.linalg.sparse import multiply_rows, row_numbers
 from penchant.linalg.vectors import aligned_zeros
 from penchant_trainer.models.half_sweep import chunks
@@ -47,17 +47,28 @@ def embed(by_user: Sparse, by_item: Sparse, steps: int, rng: np.random.Generator
 def describe(ratings: Sparse, transposed: Sparse, places: Places) -> Traits:
     """Return a constant, the row's activity and its square, how active its columns are, and its direction."""
     counts, column_counts = np.diff(ratings.starts), np.diff(transposed.starts)
-    activity = np.log(counts.clip(counts[counts > 0].min()))
+    activity = np.log(counts.clip(1))
     activity -= np.average(activity, weights=np.sqrt(counts))
     activity /= np.sqrt(np.average(activity**2, weights=np.sqrt(counts)) + 1e-2)
     reach = np.log(column_counts.clip(1))
     reach -= np.average(reach, weights=column_counts)
     company = np.bincount(row_numbers(ratings), reach.take(ratings.columns), len(counts)) / counts.clip(1)
     own = np.array([np.full(len(counts), 3), 0.4 * activity, 0.2 * (activity**2 - 1), 0.4 * company], np.float32).T
+    own[counts == 0] = np.average(own, axis=0, weights=like_newcomers(counts))
     directions, column_directions = map(_directions, places)
-    middle = directions.mean(axis=0)
+    placed = directions.any(axis=1)
+    middle = directions[placed].mean(axis=0)
+    directions[~placed] = middle
     given = np.hstack([np.outer(reach, [0, 0, 0, 0.4]).astype(np.float32), (column_directions - middle) / 2])
     return Traits(np.hstack([own, directions - middle]), given * (column_counts[:, None] > 0))
+
+
+def like_newcomers(counts: Offsets) -> Doubles:
+    """Weigh the rated rows by how well each stands for a row with no ratings yet.
+
+    The quietest do best. But where few rows are quiet, what the model says of those alone is an extrapolation.
+    """
+    return np.asarray((counts > 0) / counts.clip(1))
 
 
 def _multiply(sparse: Sparse, dense: Floats, out: Floats, run: Run) -> None:
