@@ -31,7 +31,7 @@ def backup(file: Path, as_json: bool) -> None:
 def restore(file: Path, as_json: bool) -> None:
     """Fill an empty store from the backup in FILE.
 
-    The store may be SQLite or PostgreSQL, whichever the backup came from. Start the service afterwards.
+    The store may be SQLite or PostgreSQL, whichever the backup came from.
     """
     from penchant.settings import Settings
     from penchant_cli.archive import restore_backup

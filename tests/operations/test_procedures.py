@@ -99,8 +99,10 @@ def test_a_backup_of_a_busy_service_serves_and_retrains_on_postgres(trained, tmp
 
         monkeypatch.setenv("PENCHANT_HOME", str(tmp_path / "elsewhere"))
         monkeypatch.setenv("PENCHANT_DATABASE_URL", target)
-        penchant("restore", file)
-        with serving() as server:
+        with serving(ready=False) as server:  # already running on the empty store, as after `docker compose up`
+            eventually(lambda: server.logged("waiting for jobs"))
+            penchant("restore", file)
+            eventually(lambda: version_of(server.client) == "v1")
             assert {user: listed(server.client, user) for user in lists} == lists
             kept = [bool(server.get("/v1/ratings", user=f"user {n}")["ratings"]) for n in range(len(acknowledged))]
             assert all(kept[:before])
@@ -108,3 +110,4 @@ def test_a_backup_of_a_busy_service_serves_and_retrains_on_postgres(trained, tmp
 
             assert server.finished_job(server.post("/v1/admin/retrain")["job"])["version"] == "v2"
             assert server.get("/v1/admin/models")["models"][0]["ratings"] == ratings
+            eventually(lambda: version_of(server.client) == "v2")

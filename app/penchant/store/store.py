@@ -29,7 +29,6 @@ class Store:
         self.database = database
         self.users, self.items, self.imports = Users(database), Items(database), Imports(database)
         self.jobs, self.versions = Jobs(database), Versions(database)
-        self.identity = self.status().identity
 
     @classmethod
     def open(cls, settings: Settings) -> Self:
@@ -49,6 +48,11 @@ class Store:
         """Return the position, the scale and the active version: one row, cheap enough to poll."""
         with self.database.reading() as connection:
             return read_status(connection)
+
+    @property
+    def identity(self) -> str:
+        """Read anew each time: a restore changes it, perhaps under a trainer that is already running."""
+        return self.status().identity
 
     def position(self) -> int:
         return self.status().position
