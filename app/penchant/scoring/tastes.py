@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from penchant.domain.arrays import Doubles, Floats, Frozen, Indices
 from penchant.scoring.selection import LANES
@@ -11,6 +12,11 @@ from penchant.scoring.tables import set_sum
 FACTORS = LANES - 2
 BIAS, BASE = FACTORS, FACTORS + 1  # the lanes after the factors
 SETTLED = 2.0  # how many times surer the scorer is of a trained user than its image would be
+HALF_ACTIVE = 2  # picks
+
+
+def activity(picks: ArrayLike) -> Doubles:
+    return np.asarray(np.divide(picks, np.add(picks, HALF_ACTIVE)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +31,7 @@ class Tastes(Frozen):
 
     unit: float  # the scorer's typical error
     precisions: Doubles  # of the factors and the bias
+    by_activity: Floats  # from the unknown user to the usual active one, whom a scorer may put far apart
     by_pick: Floats
     by_user_feature: Floats
     by_item_feature: Floats
@@ -32,7 +39,8 @@ class Tastes(Frozen):
 
     def expected(self, picked: Indices, features: Indices) -> Floats:
         """Return how far from the unknown user's taste these items and features put a user."""
-        return set_sum(self.by_pick, picked[picked < len(self.by_pick)]) + set_sum(self.by_user_feature, features)
+        by_picks = set_sum(self.by_pick, picked[picked < len(self.by_pick)]) + activity(len(picked)) * self.by_activity
+        return np.asarray(by_picks + set_sum(self.by_user_feature, features), np.float32)
 
     def covariance(self, rated: Floats) -> Doubles:
         """Return how uncertain a taste is, after ratings of the items whose tastes these are."""

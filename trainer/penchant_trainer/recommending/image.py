@@ -11,7 +11,7 @@ from penchant.domain.dataset import Dataset
 from penchant.domain.events import Events
 from penchant.scoring.scorer import Scorer
 from penchant.scoring.selection import LANES
-from penchant.scoring.tastes import BASE, BIAS, FACTORS, Tastes
+from penchant.scoring.tastes import BASE, BIAS, FACTORS, Tastes, activity
 from penchant_trainer.recommending.picks import PickMatrix
 from penchant_trainer.recommending.regression import effects
 from penchant_trainer.run import Run
@@ -47,11 +47,14 @@ def fit_image(data: Dataset, picks: PickMatrix, scorer: Scorer, unit: float, pre
         users[:-1, : p.shape[1]], items[:, : q.shape[1]] = p, q
 
     sets = hstack([unit_rows(picks.as_csr()), attribute_sets(data.user_features)], format="csr")
-    by_user = np.zeros((sets.shape[1], LANES), np.float32)
-    by_user[:, :FACTORS] = effects(sets, users[:-1, :FACTORS], user_counts / (user_counts + DOUBT), USER_RIDGE)
+    active, weights = activity(picks.user_counts).astype(np.float32), user_counts / (user_counts + DOUBT)
+    by_activity, by_user = np.zeros(LANES, np.float32), np.zeros((sets.shape[1], LANES), np.float32)
+    by_activity[:FACTORS] = (weights * active).astype(np.float32) @ users[:-1, :FACTORS] / (weights @ active**2 + 1)
+    by_user[:, :FACTORS] = effects(sets, (users[:-1] - np.outer(active, by_activity))[:, :FACTORS], weights, USER_RIDGE)
     gaps, weights = items[:-1] - items[-1], item_counts / (item_counts + DOUBT)
     by_feature = effects(attribute_sets(data.item_features), gaps, weights, ITEM_RIDGE)
-    tastes = Tastes(unit, precisions, by_user[: data.shape[1]], by_user[data.shape[1] :], by_feature, items[-1])
+    by_pick, by_user_feature = np.split(by_user, [data.shape[1]])
+    tastes = Tastes(unit, precisions, by_activity, by_pick, by_user_feature, by_feature, items[-1])
     return Image(tastes, users, items[:-1])
 
 
