@@ -32,7 +32,7 @@ def ratings_alone(name: str) -> list[str]:
 
 
 def with_time(names: list[str]) -> Iterator[list[str]]:
-    blind = replace(DEFAULT, blend=DEFAULT.blend.model_copy(update={"sessions": False}))
+    blind = replace(DEFAULT, blend=DEFAULT.blend.model_copy(update={"sittings": False}))
     for name in names:
         split = reported_split(name, times=True)
         if split.train.ratings.times is not None:

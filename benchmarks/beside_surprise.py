@@ -7,10 +7,8 @@ import numpy as np
 
 from benchmarks.data import reported_split
 from benchmarks.measure import Comparison, Measured, isolated, print_comparisons, timed
-from penchant_trainer.fitting import fit_model
-from penchant_trainer.metrics import rmse, root_mean_square
-from penchant_trainer.models import configure
-from penchant_trainer.run import Run
+from benchmarks.training import ours
+from penchant_trainer.metrics import root_mean_square
 
 
 def _knn(by_user: bool) -> dict:
@@ -35,12 +33,6 @@ SPEED = [
         {"n_factors": 20, "n_epochs": 20, "cache_ratings": True, "random_state": 0},
     ),
 ]
-
-
-def ours(data: str, model: str, parameters: dict) -> Measured:
-    split = reported_split(data)
-    seconds, scorer = timed(lambda: fit_model(configure(model, parameters), split.train, Run()), repeats=3)
-    return Measured(seconds, rmse(scorer, split.test, split.train.scale))
 
 
 def theirs(data: str, algorithm: str, options: dict) -> Measured:

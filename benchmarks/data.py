@@ -56,17 +56,7 @@ def validation_split(name: str, *, ranking: bool = False, times: bool = False) -
 
 def _set_aside_a_tenth(table: Table, seed: int) -> tuple[Table, Table]:
     aside = np.random.RandomState(seed).permutation(len(table.events)) % 10 == 0
-    return _rows(table, ~aside), _rows(table, aside)
-
-
-def _rows(table: Table, mask: np.ndarray) -> Table:
-    """Return these rows with their own ids alone, as if they were read from a file of their own."""
-    events = table.events.take(mask)
-    (users, user_numbers), (items, item_numbers) = (
-        np.unique(side, return_inverse=True) for side in (events.users, events.items)
-    )
-    events = replace(events, users=user_numbers.astype(np.int32), items=item_numbers.astype(np.int32))
-    return Table([table.user_ids[user] for user in users], [table.item_ids[item] for item in items], events)
+    return table.take(~aside), table.take(aside)
 
 
 def _split(train: Table, test: Table, times: bool) -> Split:

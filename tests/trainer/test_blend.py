@@ -5,7 +5,7 @@ import pytest
 
 from penchant.scoring.blend import BlendScorer
 from penchant.scoring.factors import FactorScorer
-from penchant.scoring.sessions import DAMPING, SECONDS, SessionScorer
+from penchant.scoring.sittings import DAMPING, SECONDS, SittingScorer
 from penchant_trainer.blend import MERGED_RANK, Blend, combine
 from penchant_trainer.fitting import fit_scorer
 from penchant_trainer.metrics import rmse
@@ -51,8 +51,8 @@ def test_other_members_are_scored_apart():
     np.testing.assert_allclose(blend.predict(*PAIRS), expected, atol=1e-4)
 
 
-def test_the_session_correction_is_a_damped_mean_of_near_errors():
-    scorer = SessionScorer(np.array([0, 2, 2]), np.array([0, SECONDS]), np.float32([1, 3]))
+def test_the_sitting_correction_is_a_damped_mean_of_near_errors():
+    scorer = SittingScorer(np.array([0, 2, 2]), np.array([0, SECONDS]), np.float32([1, 3]))
     users, times = np.int32([0, 0, 0, 1, -1]), np.array([0, np.nan, 1e12, 0, 0])
     np.testing.assert_allclose(scorer.predict(users, users, times), [2.5 / (DAMPING + 1.5), 0, 0, 0, 0], atol=1e-9)
     assert not scorer.predict(users, users).any()
@@ -67,11 +67,11 @@ def in_sittings(mood):
     return data.with_ratings(replace(data.ratings, values=values, times=times))
 
 
-def fit(data, sessions):
-    return fit_scorer(Recipe("test", (Member.of("als-bias", {}),), Blend(sessions=sessions)), data, Run())
+def fit(data, sittings):
+    return fit_scorer(Recipe("test", (Member.of("als-bias", {}),), Blend(sittings=sittings)), data, Run())
 
 
-def test_sessions_help_among_known_ratings_and_do_the_future_no_harm():
+def test_sittings_help_among_known_ratings_and_do_the_future_no_harm():
     data = in_sittings(mood=0.6)
     train, test = next(folds(data, 10, "random", seed=0))
     times = np.where(np.arange(len(train.ratings)) % 20, train.ratings.times, np.nan)

@@ -14,11 +14,11 @@ from penchant.linalg.low_rank import truncate
 from penchant.scoring.blend import BlendScorer
 from penchant.scoring.factors import FactorScorer
 from penchant.scoring.scorer import Scorer
-from penchant.scoring.sessions import SessionScorer
+from penchant.scoring.sittings import SittingScorer
 
 # The prior's strength, in ratings. It decides when few are held out, and vanishes beside thousands.
 WEIGHT_PRIOR, BIAS_PRIOR = 4.0, 100.0
-MERGED_RANK, MOST_SESSION_WEIGHT = 128, 1.5
+MERGED_RANK, MOST_SITTING_WEIGHT = 128, 1.5
 
 
 class Weights(NamedTuple):
@@ -34,7 +34,7 @@ class Blend(BaseModel):
     weights: Literal["non-negative", "free"] = "non-negative"
     bias: bool = True
     fit_on: Literal["held-out", "training"] = "held-out"
-    sessions: bool = False  # where ratings have times, correct the blend by its errors in the same sitting
+    sittings: bool = False  # where ratings have times, correct the blend by its errors in the same sitting
 
     def solve(self, predictions: Doubles, ratings: Doubles) -> Weights:
         """Weigh the members, given a column of predictions from each."""
@@ -61,16 +61,16 @@ class Blend(BaseModel):
         columns = [scorer.predict(ratings.users, ratings.items, ratings.times) for scorer in scorers]
         return self.solve(np.column_stack(columns), ratings.values)
 
-    def session_weight(self, scorer: Scorer, train: Dataset, held_out: Events) -> float:
-        """Weigh the session correction of a scorer that was fitted on `train`. It needs evidence to count at all."""
-        if not self.sessions or train.ratings.times is None or len(held_out) == 0:
+    def sitting_weight(self, scorer: Scorer, train: Dataset, held_out: Events) -> float:
+        """Weigh the correction by sitting of a scorer that was fitted on `train`. It needs evidence to count at all."""
+        if not self.sittings or train.ratings.times is None or len(held_out) == 0:
             return 0.0
         pairs = held_out.users, held_out.items, held_out.times
-        errors, corrections = held_out.values - scorer.predict(*pairs), _sessions(scorer, train).predict(*pairs)
+        errors, corrections = held_out.values - scorer.predict(*pairs), _sittings(scorer, train).predict(*pairs)
         agreement, energy = np.sum(errors * corrections), np.sum(corrections**2)
         if agreement <= 2 * np.sqrt(energy * np.mean(errors**2)):  # within two standard errors of nothing
             return 0.0
-        return min(float(agreement / energy), MOST_SESSION_WEIGHT)
+        return min(float(agreement / energy), MOST_SITTING_WEIGHT)
 
 
 def combine(bias: float, weighted: Sequence[tuple[float, Scorer]]) -> Scorer:
@@ -87,9 +87,9 @@ def combine(bias: float, weighted: Sequence[tuple[float, Scorer]]) -> Scorer:
     return BlendScorer(bias, tuple(weight for weight, _ in apart), tuple(scorer for _, scorer in apart))
 
 
-def with_sessions(scorer: Scorer, weight: float, data: Dataset) -> Scorer:
-    """Add the session correction to a scorer that was fitted on `data`."""
-    return BlendScorer(0.0, (1.0, weight), (scorer, _sessions(scorer, data))) if weight else scorer
+def with_sittings(scorer: Scorer, weight: float, data: Dataset) -> Scorer:
+    """Add the correction by sitting to a scorer that was fitted on `data`."""
+    return BlendScorer(0.0, (1.0, weight), (scorer, _sittings(scorer, data))) if weight else scorer
 
 
 def _merge(bias: float, weighted: Sequence[tuple[float, FactorScorer]]) -> FactorScorer:
@@ -101,11 +101,11 @@ def _merge(bias: float, weighted: Sequence[tuple[float, FactorScorer]]) -> Facto
     return FactorScorer(float(bias + sum(weight * scorer.mean for weight, scorer in weighted)), *factors)
 
 
-def _sessions(scorer: Scorer, data: Dataset) -> SessionScorer:
+def _sittings(scorer: Scorer, data: Dataset) -> SittingScorer:
     ratings = data.ratings
     assert ratings.times is not None
     rows = np.lexsort((ratings.times, ratings.users))
     rows = rows[~np.isnan(ratings.times[rows])]
     errors = ratings.values - scorer.predict(ratings.users, ratings.items, ratings.times)
     starts = ratings.users[rows].searchsorted(np.arange(data.shape[0] + 1))
-    return SessionScorer(starts, ratings.times[rows], errors[rows].astype(np.float32))
+    return SittingScorer(starts, ratings.times[rows], errors[rows].astype(np.float32))

@@ -12,7 +12,7 @@ from penchant.domain.events import Events
 from penchant.domain.report import MemberReport
 from penchant.scoring.factors import FactorScorer
 from penchant.scoring.scorer import Scorer
-from penchant_trainer.blend import combine, with_sessions
+from penchant_trainer.blend import combine, with_sittings
 from penchant_trainer.metrics import rmse
 from penchant_trainer.models.model import Model
 from penchant_trainer.recipe import Recipe
@@ -34,6 +34,7 @@ class HeldOut:
 class Fit:
     scorer: Scorer  # fitted on everything
     held_out: HeldOut
+    rehearsed: Scorer  # the held-out fit as it predicts the future, where no correction by sitting helps
     members: list[MemberReport]
 
 
@@ -80,16 +81,16 @@ def fit_recipe(recipe: Recipe, data: Dataset, run: Run) -> Fit:
     used = np.flatnonzero(weights) if weights.any() else [0]
     blended = combine(bias, [(weights[m], rehearsed[m]) for m in used])
     del rehearsed
-    sessions = recipe.blend.session_weight(blended, train, test)
-    held_out = HeldOut(train, test, with_sessions(blended, sessions, train))
+    sittings = recipe.blend.sitting_weight(blended, train, test)
+    held_out = HeldOut(train, test, with_sittings(blended, sittings, train))
     runs = _member_runs(refitting, names)
     refitted = [(weights[m], fit_model(recipe.members[m].model, data, runs[m])) for m in used]
-    return Fit(with_sessions(combine(bias, refitted), sessions, data), held_out, reports)
+    return Fit(with_sittings(combine(bias, refitted), sittings, data), held_out, blended, reports)
 
 
 def fit_scorer(recipe: Recipe, data: Dataset, run: Run) -> Scorer:
     """Return the scorer that `fit_recipe` would. A lone model needs no weights, so it is fitted only once."""
-    if len(recipe.members) == 1 and not recipe.blend.sessions:
+    if len(recipe.members) == 1 and not recipe.blend.sittings:
         return fit_model(recipe.members[0].model, data, run)
     return fit_recipe(recipe, data, run).scorer
 

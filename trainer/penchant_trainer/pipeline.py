@@ -11,7 +11,7 @@ from penchant.domain.report import Report
 from penchant.domain.versions import Candidate, Version
 from penchant.scoring.recommender import Recommender
 from penchant.store import Store
-from penchant_trainer.fitting import HeldOut, fit_model, fit_recipe, is_finite
+from penchant_trainer.fitting import Fit, fit_model, fit_recipe, is_finite
 from penchant_trainer.metrics import predictions, root_mean_square
 from penchant_trainer.models import configure
 from penchant_trainer.recipe import Recipe
@@ -54,7 +54,7 @@ def build(recipe: Recipe, data: Dataset, run: Run) -> tuple[Recommender, Report]
     with Stopwatch() as stopwatch:
         fit = fit_recipe(recipe, data, fitting)
         recommender, ranking_report = fit_recommender(data, fit.scorer, fit.held_out, ranking)
-    rmse, baseline_rmse, lead_error = _against_baseline(fit.held_out, run.threads)
+    rmse, baseline_rmse, lead_error = _against_baseline(fit, run.threads)
     return recommender, Report(
         recipe=recipe.name,
         ratings=len(data.ratings),
@@ -78,13 +78,13 @@ def prune(store: Store, artifacts: Artifacts) -> None:
     artifacts.delete_strays(store.identity, {each.artifact for each in store.versions.all() if each.artifact})
 
 
-def _against_baseline(held_out: HeldOut, threads: int) -> tuple[float, float, float] | tuple[None, None, None]:
+def _against_baseline(fit: Fit, threads: int) -> tuple[float, float, float] | tuple[None, None, None]:
     """Return the RMSE, that of the mean plus biases, and the standard error of their difference."""
-    train, test = held_out.train, held_out.test
+    train, test = fit.held_out.train, fit.held_out.test
     if len(test) == 0:
         return None, None, None
     baseline = fit_model(configure("als-bias", {"rank": 0, "iterations": 5}), train, Run(threads=threads))
-    ours, theirs = (predictions(scorer, test, train.scale) - test.values for scorer in (held_out.scorer, baseline))
+    ours, theirs = (predictions(scorer, test, train.scale) - test.values for scorer in (fit.rehearsed, baseline))
     rmse, baseline_rmse = root_mean_square(ours), root_mean_square(theirs)
     # The two RMSEs differ by the mean difference of squared errors over their sum.
     lead_error = np.std(theirs**2 - ours**2) / np.sqrt(len(test)) / ((rmse + baseline_rmse) or 1)

@@ -8,6 +8,7 @@ import tempfile
 import time
 import zlib
 from collections.abc import Container
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -91,8 +92,9 @@ class Artifacts:
     def delete_strays(self, store_id: str, kept: Container[str]) -> None:
         """Delete what this store's killed trainers left behind. Another store's folders are not touched."""
         for path in self._folder.glob(f"*{_prefix(store_id)}*"):
-            if path.name not in kept and time.time() - path.stat().st_mtime > STRAY_SECONDS:
-                self.delete(path.name)
+            with suppress(FileNotFoundError):  # another trainer was first
+                if path.name not in kept and time.time() - path.stat().st_mtime > STRAY_SECONDS:
+                    self.delete(path.name)
 
     def _load(self, name: str, store_id: str, store_position: int) -> Artifact:
         folder = self.path(name)

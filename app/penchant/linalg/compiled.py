@@ -1,7 +1,10 @@
 """How every kernel is compiled."""
 
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import ParamSpec, TypeVar, cast
+from zlib import crc32
 
 from numba import njit
 
@@ -14,5 +17,14 @@ FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
 
 def kernel(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
     """Compile on first use and cache on disk. A kernel releases the GIL, so plain threads run it in parallel."""
+    # numba's cache notices a change to a kernel's own file, but not to what it calls in another. It names its files
+    # after the function, so this keeps an upgrade from running the old callee.
+    folders = Path(__file__).parent, Path(function.__code__.co_filename).parent
+    function.__qualname__ += "".join(f"_{_checksum(folder):x}" for folder in folders)
     compiler = njit(cache=True, nogil=True, fastmath=FAST_MATH, error_model="numpy")
     return cast("Callable[Parameters, Result]", compiler(function))
+
+
+@cache
+def _checksum(folder: Path) -> int:
+    return crc32(b"".join(path.read_bytes() for path in sorted(folder.glob("*.py"))))

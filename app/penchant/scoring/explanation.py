@@ -29,7 +29,9 @@ def reasons(
     together do to the chance of liking is shared out in proportion, so a low rating can count against an item.
     """
     (own, weights), ratings = people.picked.row(row), people.ratings_of(row)
-    vector_parts = ranker.vector_parts(shelves.vectors(own), weights / ranker.warmth(ratings, scale.liked))
+    regards = ranker.regard.shares(ratings)
+    strengths = weights / ranker.warmth(ratings, regards, scale.liked)
+    vector_parts = ranker.vector_parts(shelves.vectors(own), strengths, regards)
     parts = weights[:, None] * ranker.link_parts(own, items)
     parts += vector_parts @ shelves.vectors(items).T * shelves.gains(items)
     picks = np.maximum(shelves.priors(items) + parts.sum(axis=0), 0)
@@ -43,6 +45,7 @@ def reasons(
     parts *= without
     parts[is_rated] += taste_parts * picks * (with_ratings - without) / np.where(moved == 0, 1, moved)
     parts[own[:, None] == items] = 0  # a seen item is no reason for itself
+    parts[ranker.regard.dislikes(ratings)] = 0
 
     def reason(pick: int, part: float) -> Reason:
         rating = float(str(ratings[pick])) if is_rated[pick] else None  # through text, a float32's 3.7 stays 3.7

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from penchant.domain.arrays import Doubles, Floats, Frozen, Indices, Sparse
 from penchant.linalg.sparse import row_numbers
+from penchant.scoring.regard import Regard
 from penchant.scoring.selection import TASTES, add_head, add_rows
 from penchant.scoring.tables import take_rows
 
@@ -39,7 +40,8 @@ class Ranker(Frozen):
         like(u, i) = sigmoid(slope t_u . q_i + lean)
 
     x and v are the vectors of implicit ALS, and t and q the tastes. w_uj is the strength of the pick, times `lukewarm`
-    if u rated j and did not like it. For a user with no items, the favourites of their features stand in for the sum.
+    if u rated j and did not like it. `regard` scales a disliked item's part in both w and x. For a user with no items,
+    the favourites of their features stand in for the sum.
     """
 
     head: Head
@@ -51,6 +53,7 @@ class Ranker(Frozen):
     new_item: tuple[float, float]  # the prior and the gain of an item added after training
     usual_weight: float  # of a user's interactions with one item
     lukewarm: float
+    regard: Regard
     slope: float
     lean: float
     power: float
@@ -67,14 +70,15 @@ class Ranker(Frozen):
         self.head.add(items, weights, out)
         add_rows(self.neighbours, items, weights, out)
 
-    def warmth(self, ratings: Floats, liked: float) -> Floats:
+    def warmth(self, ratings: Floats, regards: Floats, liked: float) -> Floats:
         """Return the factor from each pick's strength to its weight."""
-        return np.where(ratings < np.float32(liked), np.float32(self.lukewarm), np.float32(1))
+        return np.where(ratings < np.float32(liked), np.float32(self.lukewarm) * regards, regards)
 
-    def vector_parts(self, vectors: Floats, strengths: Floats) -> Doubles:
+    def vector_parts(self, vectors: Floats, strengths: Floats, regards: Floats) -> Doubles:
         """Return a row for each pick, given its item's vector. The rows add up to the user's vector."""
         extra = self.confidence * strengths.astype(float)[:, None]
-        return np.asarray((vectors * (1 + extra)) @ np.linalg.inv(self.penalty + vectors.T @ (vectors * extra)))
+        pulls = vectors * ((1 + extra) * regards[:, None])
+        return np.asarray(pulls @ np.linalg.inv(self.penalty + vectors.T @ (vectors * extra)))
 
     def link_parts(self, own: Indices, items: Indices) -> Floats:
         """Return the links from a user's items, as rows, to these distinct items, as columns."""

@@ -113,9 +113,10 @@ class Recommender(Frozen):
         items, strengths, ratings = picks.keys[known], picks.strengths[known], picks.ratings[known]
         features = self.user_features.encode(history.attributes)
         start, step = self._fold_in(self.trained_profile(user), items, ratings, features)
-        vector = self.ranker.vector_parts(self.shelves.vectors(items), strengths).sum(axis=0)
+        regards = self.ranker.regard.shares(ratings)
+        vector = self.ranker.vector_parts(self.shelves.vectors(items), strengths, regards).sum(axis=0)
         people = People(
-            sets([items])._replace(values=strengths * self.ranker.warmth(ratings, self.scale.liked)),
+            sets([items])._replace(values=strengths * self.ranker.warmth(ratings, regards, self.scale.liked)),
             ratings,
             sets([features]),
             vector[None].astype(np.float32),

@@ -6,7 +6,9 @@ from pathlib import Path
 import pytest
 from pydantic import TypeAdapter
 
+from penchant.settings import Settings
 from tests.processes import serving
+from tests.serving import fill, train
 
 
 def test_every_route_has_a_summary_and_an_example_that_fits_its_answer(unchanged_api):
@@ -37,12 +39,15 @@ def test_the_reference_page_is_served_whole_from_here(unchanged_api):
 
 
 @pytest.mark.slow
-def test_schemathesis_finds_no_server_error_and_no_undocumented_answer(trained, tmp_path):
+def test_schemathesis_finds_no_server_error_and_no_undocumented_answer(database_url, tmp_path):
+    settings = Settings()
+    fill(settings)
+    train(settings)
     checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_headers_conformance"
     checks += ",response_schema_conformance,ignored_auth"
     with serving("--no-trainer") as server:
         command = [Path(sys.executable).with_name("schemathesis"), "run", f"{server.url}/openapi.json"]
-        command += ["--header", f"Authorization: Bearer {trained.keys().admin}", "--checks", checks]
+        command += ["--header", f"Authorization: Bearer {settings.keys().admin}", "--checks", checks]
         command += ["--phases", "examples,coverage,fuzzing", "--max-examples", "30", "--generation-deterministic"]
         result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout

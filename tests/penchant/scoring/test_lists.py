@@ -189,3 +189,17 @@ def test_similar_items_obey_the_mask_and_fill_the_list():
 @pytest.mark.parametrize("item", [-1, TRAINED + 1])
 def test_nothing_is_like_an_item_of_which_nothing_is_known(item):
     assert len(with_a_tail().similar(item, 5).items) == 0
+
+
+def test_hating_some_items_does_not_bring_up_their_like():
+    recommender, genre_of = with_a_tail(), genres(planted_split()[0])
+    dramas = np.flatnonzero(genre_of == "Drama").astype(np.int32)
+
+    def dramas_listed(rating):
+        profile = recommender.profile(-1, History(dramas[:3], np.full(3, rating)))
+        items = recommender.top(profile, 10).items
+        return np.isin(items, dramas).sum(), sum(map(len, recommender.explain(profile, items)))
+
+    (if_loved, reasons_if_loved), (if_hated, reasons_if_hated) = dramas_listed(5.0), dramas_listed(1.0)
+    assert if_hated <= 2 < 6 <= if_loved
+    assert reasons_if_hated == 0 < reasons_if_loved

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from penchant.domain.scale import DEFAULT_SCALE, Scale
 from penchant.scoring.history import History
 from penchant_trainer.fitting import is_finite
 from penchant_trainer.recommending import assembly, ranking_report
+from penchant_trainer.recommending.parts import Mix
 from penchant_trainer.run import Run
 from penchant_trainer.splits import held_out_rows
 from penchant_trainer.synthetic import plant
@@ -84,13 +86,15 @@ def test_it_ranks_far_better_than_popularity():
     assert report.coverage > report.popularity.coverage
 
 
-def test_tuning_improves_on_the_defaults(monkeypatch):
+def test_tuning_recovers_from_weights_that_do_not_suit_the_data(monkeypatch):
+    monkeypatch.setattr(assembly, "_Choices", partial(assembly._Choices, mix=Mix(popularity=20)))
+    tuned = fit(planted_split()[0])[0]
     monkeypatch.setattr(assembly, "ENOUGH_TO_TUNE", np.inf)
     untuned = fit(planted_split()[0])[0]
 
-    with_tuning, without = (ranking_report(each, *planted_split(), Run()) for each in (planted_recommender(), untuned))
+    with_tuning, without = (ranking_report(each, *planted_split(), Run()) for each in (tuned, untuned))
 
-    assert with_tuning.ndcg > without.ndcg
+    assert with_tuning.ndcg > 1.3 * without.ndcg
 
 
 def test_interactions_alone_give_personal_lists():

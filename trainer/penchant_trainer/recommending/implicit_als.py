@@ -17,11 +17,18 @@ class Vectors(NamedTuple):
 
 
 def fit_implicit_als(
-    picks: PickMatrix, rank: int, confidence: float, regularization: float, sweeps: int, run: Run
+    picks: PickMatrix,
+    rank: int,
+    confidence: float,
+    regularization: float,
+    sweeps: int,
+    run: Run,
+    final_targets: Floats | None = None,
 ) -> Vectors:
     """Minimise regularization * (|X|^2 + |V|^2) + the sum over all pairs of c (p - x_u . v_i)^2.
 
-    A pick has p = 1 and c = 1 + confidence * its strength; any other pair has p = 0 and c = 1.
+    A pick has p = 1 and c = 1 + confidence * its strength; any other pair has p = 0 and c = 1. With
+    `final_targets`, the users are solved once more at the end with those as the picks' p.
     """
 
     def entries(picked: Sparse) -> tuple[Sparse, Floats]:
@@ -40,4 +47,7 @@ def fit_implicit_als(
     for _ in run.steps(sweeps):
         solve(by_item, items, users)
         penalty = solve(by_user, users, items)
+    if final_targets is not None:
+        picked, extra = by_user
+        solve((picked._replace(values=picked.values * final_targets), extra), users, items)
     return Vectors(users, items, penalty)

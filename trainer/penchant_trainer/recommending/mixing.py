@@ -46,7 +46,7 @@ class Contest:
         """Return the head's and the neighbours' sums over each user's liked items, and over their lukewarm ones."""
         sums, out = np.zeros((2, 2, *self.items.shape), np.float32), np.zeros(parts.picks.shape[1], np.float32)
         head, picks = Head.of(parts.together.members, parts.together.slots, parts.ease), parts.picks
-        picked = take_rows(picks.by_user, self.users)
+        picked = take_rows(picks.by_user._replace(values=picks.by_user.values * picks.regards), self.users)
         ratings = take_rows(picks.by_user._replace(values=picks.ratings), self.users).values
         lukewarm = ratings < np.float32(parts.data.scale.liked)
         for kind, chosen in enumerate((~lukewarm, lukewarm)):

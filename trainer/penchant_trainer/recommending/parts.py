@@ -51,7 +51,9 @@ class AlsSetting(NamedTuple):
     def fit(self, picks: PickMatrix, run: Run) -> Vectors:
         noise = sum(np.sqrt(len(picks) / max((c > 0).sum(), 1)) for c in (picks.user_counts, picks.item_counts))
         regularization = self.shrinkage * (1 + self.confidence) * max(noise, 1)
-        users, items, penalty = fit_implicit_als(picks, RANK, self.confidence, regularization, SWEEPS, run)
+        users, items, penalty = fit_implicit_als(
+            picks, RANK, self.confidence, regularization, SWEEPS, run, picks.regards
+        )
         whole = np.eye(LANES)
         whole[:RANK, :RANK] = penalty
         return Vectors(np.pad(users, ((0, 1), (0, 1))), np.pad(items, ((0, 0), (0, 1))), whole)
@@ -97,11 +99,12 @@ class Parts:
             new_item=(_median(priors[picked]), _median(gains[picked])),
             usual_weight=picks.usual_weight,
             lukewarm=mix.lukewarm,
+            regard=picks.regard,
             slope=SLOPE,
             lean=mix.lean,
             power=mix.power,
         )
-        weights = picks.by_user.values * ranker.warmth(picks.ratings, data.scale.liked)
+        weights = picks.by_user.values * ranker.warmth(picks.ratings, picks.regards, data.scale.liked)
         people = People(
             _with_empty_row(picks.by_user._replace(values=weights)),
             picks.ratings,

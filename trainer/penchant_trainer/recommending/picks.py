@@ -9,8 +9,9 @@ from scipy.sparse import csr_array
 
 from penchant.domain.arrays import Floats, Indices, Sparse
 from penchant.domain.dataset import Dataset
-from penchant.linalg.sparse import transpose
+from penchant.linalg.sparse import row_numbers, transpose
 from penchant.scoring.history import merge
+from penchant.scoring.regard import Regard
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +20,7 @@ class PickMatrix:
     ratings: Floats  # one for each entry of `by_user`; UNRATED for none
     shape: tuple[int, int]
     usual_weight: float
+    regard: Regard
 
     @classmethod
     def of(cls, data: Dataset) -> Self:
@@ -27,7 +29,8 @@ class PickMatrix:
         usual = float(np.median(totals[totals > 0])) if totals.any() else 1.0
         keys, strengths, ratings = merge(rated, data.ratings.values, touched, weights, usual)
         starts = np.searchsorted(keys, np.arange(data.shape[0] + 1) << 32)
-        return cls(Sparse(starts, keys.astype(np.int32), strengths), ratings, data.shape, usual)
+        regard = Regard.of(data.scale, data.ratings.values)
+        return cls(Sparse(starts, keys.astype(np.int32), strengths), ratings, data.shape, usual, regard)
 
     def __len__(self) -> int:
         return len(self.ratings)
@@ -35,6 +38,11 @@ class PickMatrix:
     @cached_property
     def by_item(self) -> Sparse:
         return transpose(self.by_user, self.shape[1])
+
+    @cached_property
+    def regards(self) -> Floats:
+        """How much each entry of `by_user` counts towards its user's own list."""
+        return self.regard.shares(self.ratings, row_numbers(self.by_user))
 
     @cached_property
     def user_counts(self) -> Indices:

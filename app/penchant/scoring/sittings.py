@@ -12,7 +12,7 @@ SECONDS, DAMPING, WINDOW = 30.0, 4.0, 32
 
 
 @dataclass(frozen=True, eq=False)
-class SessionScorer(Scorer):
+class SittingScorer(Scorer):
     """A correction to add to another scorer: the mean of its errors on the user's ratings near that time.
 
         d(u, t) = sum of k_j e_j / (DAMPING + sum of k_j),   k_j = 1 / (1 + |t - t_j| / SECONDS)
