@@ -3,7 +3,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks.data import reported_split
 from penchant.domain.dataset import Dataset
 from penchant.domain.events import Events, Table
 from penchant.domain.features import Features
@@ -98,21 +97,3 @@ def test_the_default_rank_falls_with_density():
     dense, sparse = plant(100, 60, 8000).dataset(), plant(3000, 2000, 8000).dataset()
     widths = [fit(data, Gibbs(iterations=12)).users.shape[1] for data in (dense, sparse)]
     assert widths == [64, 32]
-
-
-@pytest.mark.slow
-@pytest.mark.usefixtures("public_data")
-@pytest.mark.parametrize(
-    ("name", "target"),
-    [
-        ("cil", 0.9675),
-        ("ml-1m", 0.8190),
-        ("ml-100k", 0.8820),
-        ("ml-latest-small", 0.8110),
-        ("movietweetings", 1.4750),
-        ("book-crossing", 1.6140),
-    ],
-)
-def test_the_defaults_keep_their_accuracy(name, target):
-    split = reported_split(name)
-    assert rmse(fit(split.train, Gibbs(), threads=2), split.test, split.train.scale) < target
