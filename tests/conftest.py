@@ -5,6 +5,7 @@ import pytest
 from hypothesis import settings as hypothesis_settings
 
 from penchant.settings import Settings
+from penchant.store import Store
 
 pytest_plugins = ["tests.databases"]
 
@@ -24,6 +25,12 @@ def home(tmp_path, monkeypatch):
 @pytest.fixture
 def settings(home):
     return Settings()
+
+
+@pytest.fixture
+def store(settings):
+    with Store.open(settings) as store:
+        yield store
 
 
 @pytest.fixture(scope="session")

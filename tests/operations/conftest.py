@@ -1,7 +1,6 @@
 import pytest
 
 from penchant.settings import Settings
-from penchant.store import Store
 from tests.serving import fill, train
 
 
@@ -9,12 +8,6 @@ from tests.serving import fill, train
 def settings(database_url):
     """Every test here runs on both databases."""
     return Settings()
-
-
-@pytest.fixture
-def store(settings):
-    with Store.open(settings) as store:
-        yield store
 
 
 @pytest.fixture

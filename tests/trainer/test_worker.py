@@ -10,7 +10,6 @@ import pytest
 from penchant.artifacts import Artifacts
 from penchant.domain.records import Event
 from penchant.domain.scale import DEFAULT_SCALE, infer_scale
-from penchant.store import Store
 from penchant_trainer import pipeline
 from penchant_trainer.recipe import Member, Recipe, load_recipe
 from penchant_trainer.run import Run
@@ -22,12 +21,6 @@ from tests.processes import eventually
 
 QUICK = Recipe.of(Member.of("als-bias", {"rank": 4}))
 RATINGS = plant(200, 80, 20_000).ratings
-
-
-@pytest.fixture
-def store(settings):
-    with Store.open(settings) as store:
-        yield store
 
 
 @pytest.fixture

@@ -56,8 +56,7 @@ class Worker:
         """Do what is due, and tell whether that included a job."""
         store, now = self._store, time.time()
         if self._schedule.is_due(store, now):
-            active = store.versions.active()
-            store.jobs.enqueue(active.recipe_document if active else {"name": "default"}, automatic=True)
+            store.jobs.enqueue(store.versions.recipe_to_retrain(), automatic=True)
         with self._claiming:
             job = store.jobs.claim(self._name)
         if job:

@@ -25,8 +25,7 @@ class Operations:
 
     def retrain(self, recipe: str | None) -> Job:
         """Queue a job for a built-in recipe, or by default for the active version's."""
-        active = None if recipe else self._store.versions.active()
-        return self._store.jobs.enqueue(active.recipe_document if active else {"name": recipe or "default"})
+        return self._store.jobs.enqueue({"name": recipe} if recipe else self._store.versions.recipe_to_retrain())
 
     def job(self, number: int) -> Job:
         job = self._store.jobs.get(number)

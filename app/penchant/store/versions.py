@@ -5,6 +5,7 @@ import time
 from math import sqrt
 
 import sqlalchemy as sa
+from pydantic import JsonValue
 
 from penchant.domain.errors import InputError, NotFoundError
 from penchant.domain.report import Report
@@ -41,6 +42,11 @@ class Versions:
     def active(self) -> Version | None:
         rows = self._database.fetch(_VERSIONS.where(_is_active))
         return _version(rows[0]) if rows else None
+
+    def recipe_to_retrain(self) -> JsonValue:
+        """Return the active version's recipe, or the default one while none is active."""
+        active = self.active()
+        return active.recipe_document if active else {"name": "default"}
 
     def publish(self, candidate: Candidate) -> Version:
         """Store what an operator trained with no job. Unless rejected, it becomes active and lifts the hold."""
