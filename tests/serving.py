@@ -6,7 +6,7 @@ import sqlalchemy as sa
 from fastapi.testclient import TestClient
 
 from penchant.api.app import create_app
-from penchant.artifacts import Artifacts
+from penchant.artifacts import open_artifacts
 from penchant.domain.scale import DEFAULT_SCALE
 from penchant.store import Store
 from penchant_trainer import pipeline
@@ -27,7 +27,7 @@ def fill(settings):
 
 def train(settings):
     with Store.open(settings) as store:
-        return pipeline.train(store, Artifacts(settings.artifact_folder()), QUICK, Run())
+        return pipeline.train(store, open_artifacts(settings), QUICK, Run())
 
 
 def bearer(key):

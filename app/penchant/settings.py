@@ -1,5 +1,6 @@
 """Configuration, from `PENCHANT_*` environment variables."""
 
+import re
 import secrets
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -21,7 +22,7 @@ class Settings(BaseSettings):
 
     home: Path = Path("penchant-data")
     database_url: str | None = Field(None, repr=False)
-    artifacts: Path | None = None
+    artifacts: str | None = Field(None, repr=False)  # a folder or a URL
     api_key: SecretStr | None = None
     admin_key: SecretStr | None = None
     threads: PositiveInt | None = None
@@ -41,8 +42,22 @@ class Settings(BaseSettings):
         self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
         return self.home
 
+    def artifact_url(self) -> str | None:
+        """Return the bucket's URL, if the artifacts are in one. It holds no secret, so messages may show it."""
+        if not self.artifacts or "://" not in self.artifacts:
+            return None
+        if re.search(r"://.*:.*@|\?", self.artifacts):
+            raise InputError(
+                "PENCHANT_ARTIFACTS may hold no password or query: "
+                "set AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and AWS_ENDPOINT_URL instead"
+            )
+        return self.artifacts
+
     def artifact_folder(self) -> Path:
-        return self.artifacts or self.make_home() / "artifacts"
+        """Return the folder from which artifacts are mapped."""
+        if self.artifact_url():
+            return self.make_home() / "artifact-cache"
+        return Path(self.artifacts) if self.artifacts else self.make_home() / "artifacts"
 
     def training_threads(self) -> int:
         from joblib import cpu_count  # slow to import; unlike os.cpu_count, it respects a container's quota

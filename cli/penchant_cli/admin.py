@@ -38,15 +38,15 @@ def list_models(as_json: bool) -> None:
 @json_option
 def activate(version: str, as_json: bool) -> None:
     """Serve another version. Going back to an older one holds automatic retraining's versions inactive."""
-    from penchant.artifacts import Artifacts
+    from penchant.artifacts import open_artifacts
+    from penchant.service.active import ActiveModel
     from penchant.settings import Settings
     from penchant.store import Store
 
     settings = Settings.from_environment()
     with Store.open(settings) as store:
-        if artifact := store.versions.get(version).artifact:
-            Artifacts(settings.artifact_folder()).load(artifact, store.identity, store.position())
-        activated, held = store.versions.activate(version), store.status().held
+        activated = ActiveModel(store, open_artifacts(settings), warm=lambda live: None).activate(version)
+        held = store.status().held
     if as_json:
         print_json(activated.model_dump(mode="json"))
     else:

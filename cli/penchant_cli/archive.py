@@ -1,6 +1,7 @@
 """A backup is one ZIP file: the store's tables, and the active version's artifact."""
 
 import re
+import shutil
 import tempfile
 import zlib
 from collections.abc import Callable
@@ -8,9 +9,9 @@ from pathlib import Path
 from typing import NamedTuple
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
-from penchant.artifacts import Artifacts
+from penchant.artifacts import Artifacts, open_artifacts
 from penchant.artifacts.folder import sync
-from penchant.domain.errors import ArtifactError, InputError
+from penchant.domain.errors import ArtifactError, BucketError, InputError
 from penchant.settings import Settings
 from penchant.store import Store
 from penchant.store.dump import CONTENTS, Contents, dump_tables, load_tables, read_contents
@@ -31,6 +32,7 @@ class Summary(NamedTuple):
 
 def write_backup(settings: Settings, path: Path, warn: Callable[[str], None]) -> Summary:
     """Write aside and rename, so that a failure leaves an earlier backup as it was."""
+    artifacts = open_artifacts(settings)
     try:
         if path.exists() and not _may_replace(path):
             raise InputError(f"{path} exists and is not a backup, so it is not replaced")
@@ -39,8 +41,9 @@ def write_backup(settings: Settings, path: Path, warn: Callable[[str], None]) ->
             staged.touch(mode=0o600)
             with ZipFile(staged, "w", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
                 contents = dump_tables(store.database, archive)
+                artifacts.trim_cache(store.versions.artifacts())
                 try:
-                    _add_artifact(archive, contents, Artifacts(settings.artifact_folder()))
+                    _add_artifact(archive, contents, artifacts)
                 except ArtifactError as error:  # the ratings matter more: a model can be trained again
                     warn(f"The active model is left out: {error}")
                     contents.artifact = None
@@ -58,10 +61,11 @@ def restore_backup(settings: Settings, path: Path) -> Summary:
         with ZipFile(path) as archive:
             contents = _checked_contents(archive)
             with Store.open(settings) as store:
-                folder = settings.artifact_folder()
-                load_tables(store.database, archive, lambda: _install_artifact(archive, contents, folder))
+                artifacts = open_artifacts(settings)
+                artifacts.check_writable(contents.identity)
+                load_tables(store.database, archive, lambda: _install_artifact(archive, contents, artifacts))
             return _summary(contents)
-    except InputError:  # a ValueError too
+    except (InputError, BucketError):  # these are no damage, though their base classes are
         raise
     except _DAMAGE as error:
         cause = str(error).partition("\n")[0]
@@ -97,22 +101,17 @@ def _checked_contents(archive: ZipFile) -> Contents:
     return contents
 
 
-def _install_artifact(archive: ZipFile, contents: Contents, folder: Path) -> list[str]:
+def _install_artifact(archive: ZipFile, contents: Contents, artifacts: Artifacts) -> list[str]:
     """Put the backup's artifact among the others, and return the names of all."""
-    artifacts = Artifacts(folder)
-    if name := contents.artifact:
-        folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=f".{name}", dir=folder) as aside:
-            for member in (each for each in archive.namelist() if each.startswith(f"artifacts/{name}/")):
-                file = Path(archive.extract(member, aside))
-                sync(file)
-                file.chmod(0o444)
-            staged = Artifacts(Path(aside, "artifacts"))
-            staged.load(name, contents.identity, contents.position)
-            sync(staged.path(name))
-            artifacts.delete(name)
-            staged.path(name).rename(artifacts.path(name))
-        sync(folder)
+
+    def extract(folder: Path) -> None:
+        for member in archive.namelist():
+            if member.startswith(f"artifacts/{contents.artifact}/"):
+                with archive.open(member) as source, (folder / Path(member).name).open("wb") as target:
+                    shutil.copyfileobj(source, target)
+
+    if contents.artifact:
+        artifacts.restore(contents.artifact, contents.identity, contents.position, extract)
     return artifacts.names()
 
 

@@ -43,7 +43,7 @@ def demo(port: int) -> None:
 def _import_and_train(settings: "Settings") -> None:
     note(f"Making a synthetic catalogue: {USERS:,} made-up users rate {ITEMS:,} made-up films.")
 
-    from penchant.artifacts import Artifacts
+    from penchant.artifacts import open_artifacts
     from penchant.domain.scale import DEFAULT_SCALE
     from penchant.store import Store
     from penchant_trainer import pipeline
@@ -55,7 +55,7 @@ def _import_and_train(settings: "Settings") -> None:
         store.imports.ratings(planted.ratings, DEFAULT_SCALE)
         store.imports.items(planted.items)
         store.imports.users(planted.users)
-        version = pipeline.train(store, Artifacts(settings.artifact_folder()), load_recipe("default"), run)
+        version = pipeline.train(store, open_artifacts(settings), load_recipe("default"), run)
     print_version(version)
     click.echo(f"The ratings are synthetic, and their noise allows no RMSE below about {planted.best_rmse():.2f}.")
 

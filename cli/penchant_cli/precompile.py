@@ -3,7 +3,7 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from penchant.artifacts import Artifacts
+from penchant.artifacts import open_artifacts
 from penchant.domain.scale import DEFAULT_SCALE
 from penchant.service.service import Service
 from penchant.settings import Settings
@@ -20,9 +20,7 @@ def main() -> None:
         with Service(settings, warmed=True) as service:
             service.store.imports.ratings(planted.ratings, DEFAULT_SCALE)
             service.store.imports.items(planted.items)
-            version = pipeline.train(
-                service.store, Artifacts(settings.artifact_folder()), load_recipe("default"), Run()
-            )
+            version = pipeline.train(service.store, open_artifacts(settings), load_recipe("default"), Run())
             service.model.activate(version.version)
 
 

@@ -28,6 +28,10 @@ def serve(host: str, port: int, workers: int, no_trainer: bool) -> None:
     settings = Settings.from_environment()
     Store.open(settings).close()
     settings.keys()
+    if settings.artifact_url():
+        from penchant.artifacts import open_artifacts  # slow to import
+
+        open_artifacts(settings)
     note(f"Serving on http://{host}:{port}. `penchant keys` prints the keys.")
     run_server(host, port, workers, with_trainer=not no_trainer)
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 @json_option
 def train(recipe: str | None, models: tuple[str, ...], parameters: dict[str, str], seed: int, as_json: bool) -> None:
     """Train on the store and activate the new version. Several models are blended."""
-    from penchant.artifacts import Artifacts
+    from penchant.artifacts import open_artifacts
     from penchant.settings import Settings
     from penchant.store import Store
     from penchant_trainer import pipeline
@@ -26,7 +26,7 @@ def train(recipe: str | None, models: tuple[str, ...], parameters: dict[str, str
     chosen = Recipe.of(*(each.members[0] for each in recipes)) if models else recipes[0]
     settings = Settings.from_environment()
     with Store.open(settings) as store, watched_run(seed) as run:
-        version = pipeline.train(store, Artifacts(settings.artifact_folder()), chosen, run)
+        version = pipeline.train(store, open_artifacts(settings), chosen, run)
     if as_json:
         print_json(version.model_dump(mode="json"))
     else:

@@ -5,7 +5,7 @@ from zipfile import ZipFile
 import pytest
 from click.testing import CliRunner
 
-from penchant.artifacts import Artifacts
+from penchant.artifacts import open_artifacts
 from penchant.domain.errors import InputError
 from penchant.domain.records import Description, Event
 from penchant.settings import Settings
@@ -30,7 +30,7 @@ def fill(settings):
             write.forget("u2")
             write.record_errors("v1", 2, 0.3)
         store.jobs.enqueue({"name": "default"})
-        artifacts = Artifacts(settings.artifact_folder())
+        artifacts = open_artifacts(settings)
         return artifacts.path(train(store, artifacts, Recipe.of(Member.of("als-bias", {})), Run()).artifact)
 
 
@@ -85,7 +85,7 @@ def test_a_running_store_moves_whole_into_either_database(database_url, target_k
         with Store.open(target) as store:
             assert every_row(store) == before
             assert all(before.values())
-            Artifacts(target.artifact_folder()).load(store.versions.active().artifact, store.identity, store.position())
+            open_artifacts(target).load(store.versions.active().artifact, store.identity, store.position())
             assert rate(store, ("new", "new", 1)) == write.position
             assert (store.jobs.enqueue("paper").job, store.versions.publish(candidate()).version) == (2, "v2")
 

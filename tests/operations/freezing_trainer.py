@@ -3,7 +3,7 @@
 import signal
 import sys
 
-from penchant.artifacts import folder
+from penchant.artifacts import manifest
 from penchant.store import jobs
 from penchant_cli.main import main
 from penchant_trainer import worker
@@ -12,7 +12,7 @@ from penchant_trainer.run import Run
 # The call before which it stops; any other point is the start of a stage's name.
 CALLS = {
     "the gate": (worker, "reason_to_reject"),
-    "half an artifact": (folder, "_checksum"),
+    "half an artifact": (manifest, "_checksum"),
     "a whole artifact": (jobs.Jobs, "publish"),
     "the open transaction": (jobs, "_finish"),
 }

@@ -8,7 +8,7 @@ from itertools import count
 import httpx
 import pytest
 
-from penchant.artifacts import Artifacts
+from penchant.artifacts import open_artifacts
 from penchant.store.jobs import MAX_ATTEMPTS
 from tests.operations.helpers import ENDLESS, repeating, thaw, trainer_frozen_at, version_of
 from tests.penchant.store.helpers import stored_ratings
@@ -99,4 +99,4 @@ def test_a_stalled_trainer_loses_its_job_to_another_and_stores_nothing_when_it_w
 
     versions = store.versions.all()
     assert [version.version for version in versions] == ["v2", "v1"]
-    assert Artifacts(trained.artifact_folder()).names() == sorted(version.artifact for version in versions)
+    assert open_artifacts(trained).names() == sorted(version.artifact for version in versions)

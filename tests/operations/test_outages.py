@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from penchant.artifacts import Artifacts
+from penchant.artifacts import open_artifacts
 from penchant.settings import Settings
 from tests.databases import private_postgres
 from tests.operations.helpers import listed, rate, read, thaw, trainer_frozen_at, version_of
@@ -21,7 +21,7 @@ pytestmark = pytest.mark.slow
 
 
 def test_a_damaged_artifact_is_refused_while_running_and_at_start_up(trained):
-    artifacts = Artifacts(trained.artifact_folder())
+    artifacts = open_artifacts(trained)
     [good] = artifacts.names()
     with serving("--no-trainer") as server:
         before = read(server.client, "recommendations", user=1)

@@ -4,7 +4,7 @@ from itertools import count
 
 import pytest
 
-from penchant.artifacts import Artifacts
+from penchant.artifacts import open_artifacts
 from tests.databases import fresh_database
 from tests.operations.helpers import (
     client_of_each_worker,
@@ -51,7 +51,7 @@ def test_a_user_stays_forgotten_through_a_running_retrain_a_rollback_and_a_resta
         server.finished_job(server.post("/v1/admin/retrain")["job"])
 
     def holds_them(version):
-        artifact = Artifacts(trained.artifact_folder()).load(version.artifact, store.identity, store.position())
+        artifact = open_artifacts(trained).load(version.artifact, store.identity, store.position())
         return artifact.recommender.user_ids.find("8") >= 0
 
     assert {each.version: holds_them(each) for each in store.versions.all()} == {"v1": True, "v2": True, "v3": False}

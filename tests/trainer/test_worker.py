@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from penchant.artifacts import Artifacts
+from penchant.artifacts import open_artifacts
 from penchant.domain.records import Event
 from penchant.domain.scale import DEFAULT_SCALE, infer_scale
 from penchant_trainer import pipeline
@@ -20,12 +20,12 @@ from tests.datasets import table
 from tests.processes import eventually
 
 QUICK = Recipe.of(Member.of("als-bias", {"rank": 4}))
-RATINGS = plant(200, 80, 20_000).ratings
+RATINGS = plant(200, 80, 6400).ratings
 
 
 @pytest.fixture
 def artifacts(settings):
-    return Artifacts(settings.artifact_folder())
+    return open_artifacts(settings)
 
 
 @pytest.fixture

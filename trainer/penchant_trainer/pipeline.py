@@ -36,6 +36,7 @@ def make_candidate(store: Store, artifacts: Artifacts, recipe: Recipe, run: Run,
     """Train on a snapshot, and write the artifact unless the result is rejected."""
     reading, building, writing = run.split(["reading the store", "", "writing the artifact"], [1, 30, 1])
     reading.advance(0)
+    artifacts.check_writable(store.identity)
     position, data = store.snapshot()
     if len(data.ratings) + len(data.interactions) == 0:
         raise InputError("the store has no ratings to learn from: run `penchant import FILE` or POST /v1/ratings")
@@ -75,7 +76,7 @@ def prune(store: Store, artifacts: Artifacts) -> None:
     """Delete old versions, and with them whatever they hold of forgotten users."""
     for name in store.versions.prune():
         artifacts.delete(name)
-    artifacts.delete_strays(store.identity, {each.artifact for each in store.versions.all() if each.artifact})
+    artifacts.delete_strays(store.identity, store.versions.artifacts())
 
 
 def _against_baseline(fit: Fit, threads: int) -> tuple[float, float, float] | tuple[None, None, None]:

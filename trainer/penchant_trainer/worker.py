@@ -11,7 +11,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from penchant.artifacts import Artifacts
+from penchant.artifacts import open_artifacts
 from penchant.domain.errors import PenchantError, UnavailableError
 from penchant.domain.jobs import Job
 from penchant.settings import Settings
@@ -34,7 +34,7 @@ class LeaseLost(Exception):
 class Worker:
     def __init__(self, store: Store, settings: Settings, name: str) -> None:
         self._store, self._name = store, name
-        self._artifacts = Artifacts(settings.artifact_folder())
+        self._artifacts = open_artifacts(settings)
         self._threads = settings.training_threads()
         self._schedule = Schedule(settings.retrain_every, settings.retrain_after)
         self._next_pruning = 0.0

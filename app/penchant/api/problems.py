@@ -10,13 +10,20 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from penchant.api.fields import UNION_TAGS
-from penchant.domain.errors import ArtifactError, InputError, NoModelError, NotFoundError, UnavailableError
+from penchant.domain.errors import ArtifactError, BucketError, InputError, NoModelError, NotFoundError, UnavailableError
 from penchant.logs import request_id
 
 MEDIA_TYPE = "application/problem+json"
 RETRY_AFTER = {"Retry-After": "2"}
 ERRORS_LISTED = 20
-STATUSES = {InputError: 422, NotFoundError: 404, ArtifactError: 409, NoModelError: 503, UnavailableError: 503}
+STATUSES = {
+    InputError: 422,
+    NotFoundError: 404,
+    BucketError: 503,
+    ArtifactError: 409,
+    NoModelError: 503,
+    UnavailableError: 503,
+}
 ANSWERED: tuple[type[Exception], ...] = (ValidationError, HTTPException, *STATUSES)
 
 

@@ -1,5 +1,7 @@
-"""Trained versions on disk."""
+"""Trained versions, in a folder or in a bucket."""
 
-from penchant.artifacts.folder import Artifact, Artifacts
+from penchant.artifacts.folder import Artifacts
+from penchant.artifacts.manifest import Artifact
+from penchant.artifacts.opening import open_artifacts
 
-__all__ = ["Artifact", "Artifacts"]
+__all__ = ["Artifact", "Artifacts", "open_artifacts"]

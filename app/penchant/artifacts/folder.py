@@ -1,142 +1,101 @@
-"""The artifact folder: one read-only subfolder a version, holding a manifest and arrays that can be mapped."""
+"""The artifact folder: one read-only subfolder a version, which appears whole or not at all."""
 
-import hashlib
-import json
 import os
 import shutil
 import tempfile
 import time
-import zlib
-from collections.abc import Container
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Callable, Container, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from penchant.artifacts.codec import decode, encode
-from penchant.domain.errors import ArtifactError
+from penchant.artifacts.manifest import MANIFEST, Artifact, Manifest, name_prefix, read, verify, write
 from penchant.domain.report import Report
 from penchant.scoring.recommender import Recommender
 
-FORMAT = 1
-MANIFEST = "manifest.json"
-STRAY_SECONDS = 3_600  # a younger folder that no version names may be one that a trainer is about to publish
-
-
-@dataclass(frozen=True)
-class Artifact:
-    name: str
-    position: int  # the store's position that it was trained to
-    report: Report
-    recommender: Recommender
+STRAY_SECONDS = 3_600  # a younger artifact that no version names may be one that a trainer is about to publish
 
 
 class Artifacts:
-    """A name ends with the manifest's digest, and the manifest holds each array's, so any damage shows."""
-
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
     def path(self, name: str) -> Path:
+        """Return where an artifact's files are once it has been loaded."""
         return self._folder / name
 
     def names(self) -> list[str]:
         return sorted(path.parent.name for path in self._folder.glob(f"[!.]*/{MANIFEST}"))
 
+    def check_writable(self, store_id: str) -> None:
+        """Raise now what would stop `publish` after a long training."""
+        with self._staging(store_id):
+            pass
+
     def publish(self, recommender: Recommender, store_id: str, position: int, report: Report) -> str:
-        """Write an artifact aside, sync it and rename it into place. Return its name."""
-        self._folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=f".{_prefix(store_id)}", dir=self._folder) as aside:
-            staged = Path(aside, "artifact")
-            staged.mkdir()
-            checksums: dict[str, int] = {}
-
-            def save(array: NDArray[Any]) -> str:
-                file = f"{len(checksums)}.npy"
-                np.save(staged / file, array, allow_pickle=False)
-                _seal(staged / file)
-                checksums[file] = _checksum(staged / file)
-                return file
-
-            content = {
-                "format": FORMAT,
-                "created": time.time(),
-                "store": store_id,
-                "position": position,
-                "report": report.model_dump(mode="json"),
-                "recommender": encode(recommender, save),
-                "checksums": checksums,
-            }
-            manifest = json.dumps(content, indent=1).encode()
-            (staged / MANIFEST).write_bytes(manifest)
-            _seal(staged / MANIFEST)
-            sync(staged)
-            name = _prefix(store_id) + _digest(manifest)
-            staged.rename(self.path(name))
-        sync(self._folder)
+        """Store a new artifact, and return its name."""
+        with self._staging(store_id) as staged:
+            name = write(staged, recommender, store_id, position, report)
+            self._keep(staged, name)
         return name
 
-    def load(self, name: str, store_id: str, store_position: int) -> Artifact:
-        """Check an artifact against its checksums and the store, and map it into memory."""
-        try:
-            return self._load(name, store_id, store_position)
-        except (OSError, ValueError, TypeError, LookupError, ImportError, AttributeError) as error:
-            raise ArtifactError(f"artifact {name} cannot be read: {error}") from error
+    def restore(self, name: str, store_id: str, store_position: int, fill: Callable[[Path], None]) -> None:
+        """Store a copy of an artifact, if it loads. `fill` puts its files in the folder that it is given."""
+        with self._staging(store_id) as staged:
+            fill(staged)
+            read(staged, name, verify(staged, name), store_id, store_position)
+            self._keep(staged, name)
+
+    def load(self, name: str, store_id: str, store_position: int, *, download: bool = True) -> Artifact:
+        """Check an artifact against its checksums and the store, and map it into memory.
+
+        Without `download`, only what is on this machine will do.
+        """
+        manifest = self._obtain(name) if download else verify(self.path(name), name)
+        return read(self.path(name), name, manifest, store_id, store_position)
 
     def delete(self, name: str) -> None:
-        shutil.rmtree(self.path(name), ignore_errors=True)  # another trainer may be deleting it too
+        remove(self.path(name))
 
     def delete_strays(self, store_id: str, kept: Container[str]) -> None:
-        """Delete what this store's killed trainers left behind. Another store's folders are not touched."""
-        for path in self._folder.glob(f"*{_prefix(store_id)}*"):
-            with suppress(FileNotFoundError):  # another trainer was first
-                if path.name not in kept and time.time() - path.stat().st_mtime > STRAY_SECONDS:
-                    self.delete(path.name)
+        """Delete what this store's killed trainers left behind. Another store's artifacts are not touched."""
+        self._remove_old(f"*{name_prefix(store_id)}*", STRAY_SECONDS, kept)
 
-    def _load(self, name: str, store_id: str, store_position: int) -> Artifact:
-        folder = self.path(name)
-        manifest = (folder / MANIFEST).read_bytes()
-        if not name.endswith(_digest(manifest)):
-            raise ArtifactError(f"artifact {name} is damaged: {MANIFEST} does not match its checksum")
-        content = json.loads(manifest)
-        if content["format"] > FORMAT:
-            raise ArtifactError(f"artifact {name} was written by a newer Penchant; upgrade this one")
-        if content["store"] != store_id:
-            raise ArtifactError(f"artifact {name} was trained on another store")
-        if content["position"] > store_position:
-            raise ArtifactError(f"artifact {name} is ahead of its store, which may have been put back from a copy")
+    def trim_cache(self, kept: Container[str]) -> None:
+        """Delete this machine's copies of all other artifacts. A folder holds the originals, so none go."""
 
-        def load(file: str) -> NDArray[Any]:
-            if _checksum(folder / file) != content["checksums"][file]:
-                raise ArtifactError(f"artifact {name} is damaged: {file} does not match its checksum")
-            return np.asarray(np.load(folder / file, mmap_mode="r", allow_pickle=False))
+    def _obtain(self, name: str) -> Manifest:
+        """Return the manifest of an artifact that is whole at its path."""
+        return verify(self.path(name), name)
 
-        report = Report.model_validate(content["report"])
-        return Artifact(name, content["position"], report, decode(content["recommender"], load))
+    def _keep(self, staged: Path, name: str) -> None:
+        self._move_in(staged, name)
 
+    def _move_in(self, staged: Path, name: str) -> None:
+        for file in staged.iterdir():
+            sync(file)
+            file.chmod(0o444)
+        sync(staged)
+        remove(self.path(name))
+        staged.rename(self.path(name))
+        sync(self._folder)
 
-def _prefix(store_id: str) -> str:
-    return f"{store_id[:8]}-"
+    @contextmanager
+    def _staging(self, store_id: str) -> Iterator[Path]:
+        self._folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=f".{name_prefix(store_id)}", dir=self._folder) as aside:
+            staged = Path(aside, "artifact")  # a temporary folder itself is closed to other users
+            staged.mkdir()
+            yield staged
 
-
-def _digest(manifest: bytes) -> str:
-    return hashlib.sha256(manifest).hexdigest()[:16]
-
-
-def _checksum(path: Path) -> int:
-    total = 0
-    with path.open("rb") as file:
-        while block := file.read(1 << 20):
-            total = zlib.crc32(block, total)
-    return total
+    def _remove_old(self, pattern: str, seconds: float, kept: Container[str]) -> None:
+        for path in self._folder.glob(pattern):
+            with suppress(FileNotFoundError):  # another process was first
+                if path.name not in kept and time.time() - path.stat().st_mtime > seconds:
+                    remove(path)
 
 
-def _seal(path: Path) -> None:
-    sync(path)
-    path.chmod(0o444)
+def remove(folder: Path) -> None:
+    shutil.rmtree(folder, ignore_errors=True)  # another process may be deleting it too
 
 
 def sync(path: Path) -> None:

@@ -28,5 +28,9 @@ class ArtifactError(PenchantError):
     """A stored model is missing, damaged or not for this store."""
 
 
+class BucketError(ArtifactError):
+    """The bucket of artifacts cannot be used right now; the same call may work later."""
+
+
 class DivergenceError(PenchantError):
     """A fit produced numbers that are not finite."""

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from threading import Event, Thread
 from typing import Self
 
-from penchant.artifacts import Artifacts
+from penchant.artifacts import open_artifacts
 from penchant.domain.arrays import Doubles
 from penchant.domain.errors import UnavailableError
 from penchant.domain.events import Table
@@ -30,7 +30,7 @@ class Service:
 
     def __init__(self, settings: Settings, *, warmed: bool = False) -> None:
         self.store = Store.open(settings)
-        artifacts = Artifacts(settings.artifact_folder())
+        artifacts = open_artifacts(settings)
         self.model = ActiveModel(self.store, artifacts, warm if warmed else lambda live: None)
         self.writer = Writer(self.store, self.model)
         self.operations = Operations(self.store, self.model)

@@ -43,6 +43,10 @@ class Versions:
         rows = self._database.fetch(_VERSIONS.where(_is_active))
         return _version(rows[0]) if rows else None
 
+    def artifacts(self) -> set[str]:
+        """Return the names of the artifacts that must be kept."""
+        return {row.artifact for row in self._database.fetch(sa.select(versions.c.artifact)) if row.artifact}
+
     def recipe_to_retrain(self) -> JsonValue:
         """Return the active version's recipe, or the default one while none is active."""
         active = self.active()
