@@ -22,7 +22,7 @@ def fit(data, model="gibbs", run=None, **parameters):
 
 @cache
 def planted():
-    return plant(600, 240, 24_000)
+    return plant(600, 240, 16_000)
 
 
 @cache

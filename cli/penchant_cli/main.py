@@ -7,10 +7,22 @@ import sys
 import click
 
 from penchant.domain.errors import PenchantError
-from penchant_cli import admin, backup, demo, evaluating, exporting, importing, predicting, serving, training
+from penchant_cli import (
+    admin,
+    backup,
+    demo,
+    evaluating,
+    exporting,
+    generating,
+    importing,
+    predicting,
+    serving,
+    training,
+)
 
 COMMANDS = (
     demo.demo,
+    generating.generate,
     importing.import_,
     exporting.export,
     training.train,

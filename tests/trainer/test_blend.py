@@ -60,7 +60,7 @@ def test_the_sitting_correction_is_a_damped_mean_of_near_errors():
 
 def in_sittings(mood):
     """Return ratings given in three sittings a user, each with a mood of this deviation."""
-    data, rng = plant(200, 100, 15_000).dataset(), np.random.default_rng(0)
+    data, rng = plant(200, 100, 6000).dataset(), np.random.default_rng(0)
     sitting = 3 * data.ratings.users + rng.integers(3, size=len(data.ratings))
     times = rng.uniform(0, 1e8, 600)[sitting] + rng.uniform(0, 60, len(sitting))
     values = data.ratings.values + rng.normal(0, mood, 600)[sitting]

@@ -8,7 +8,7 @@ from penchant.domain.errors import InputError
 from penchant_trainer.library import cross_validate, fit, from_arrays, from_frame
 from penchant_trainer.synthetic import plant
 
-PLANTED = plant(100, 60, 5000)
+PLANTED = plant(100, 60, 2000)
 EVENTS = PLANTED.ratings.events
 FRAME = pd.DataFrame(
     {

@@ -1,5 +1,6 @@
 """Ratings and interactions in bulk, as columns."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -21,6 +22,12 @@ class Events:
     @classmethod
     def empty(cls) -> Self:
         return cls(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0))
+
+    @classmethod
+    def joined(cls, parts: "Sequence[Events]") -> Self:
+        """Return these parts end to end. They must all have times."""
+        columns = zip(*((each.users, each.items, each.values, each.times) for each in parts), strict=True)
+        return cls(*map(np.concatenate, columns))
 
     def __len__(self) -> int:
         return len(self.users)

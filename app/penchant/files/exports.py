@@ -11,7 +11,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from penchant.domain.events import Table
+from penchant.domain.events import Events, Table
 from penchant.domain.records import AttributeValue, Description
 from penchant.files.attributes import DATABASE_NULL, TRUTHS, read_list, reads_as_list, reads_as_number
 from penchant.files.descriptions import KINDS, Side
@@ -30,6 +30,12 @@ def write_events(path: Path, value: str, tables: Iterable[Table]) -> int:
         for times in [table.events.times]
     )
     return write_table(path, {"user": TEXT, "item": TEXT, value: NUMBER, "time": NUMBER}, blocks)
+
+
+def write_numbered_ratings(path: Path, pieces: Iterable[Events]) -> int:
+    """Write whole ratings and seconds, with users and items named by their number from 1. Return how many."""
+    columns = {"user": pa.int64(), "item": pa.int64(), "rating": pa.int8(), "time": pa.int64()}
+    return write_table(path, columns, ([each.users + 1, each.items + 1, each.values, each.times] for each in pieces))
 
 
 def write_recommendations(path: Path, lists: Iterable[Mapping[str, Any]]) -> int:

@@ -10,7 +10,7 @@ from penchant_trainer.run import Run
 from penchant_trainer.splits import hold_out
 from penchant_trainer.synthetic import plant
 
-SMALL = plant(30, 20, 400).dataset()
+SMALL = plant(30, 20, 200).dataset()
 
 
 def ridge(seen, targets, fixed, penalty):
@@ -73,7 +73,7 @@ def test_als_bias_has_a_lambda_for_each_part(rank):
 
 @pytest.mark.parametrize("model", [Als(), AlsBias(), AlsBias(rank=40)], ids=str)
 def test_planted_ratings_are_recovered_alike_on_any_threads(model):
-    planted = plant(1500, 200, 150_000)
+    planted = plant(1500, 200, 70_000)
     train, test = hold_out(planted.dataset())
     assert len(chunks(group(train.ratings.users, train.ratings.items, train.ratings.values, 1500))) > 2
     one, three = (model.fit(train, Run(threads=threads)) for threads in (1, 3))

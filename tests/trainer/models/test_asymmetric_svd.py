@@ -16,7 +16,7 @@ from penchant_trainer.run import Run
 from penchant_trainer.splits import hold_out
 from penchant_trainer.synthetic import plant
 
-EVERYONE, TEST = hold_out(plant(400, 60, 25_000).dataset())
+EVERYONE, TEST = hold_out(plant(400, 60, 9000).dataset())
 TRAIN = EVERYONE.with_ratings(EVERYONE.ratings.take(EVERYONE.ratings.users % 5 > 0))
 ITEMS = np.arange(TRAIN.shape[1], dtype=np.int32)
 

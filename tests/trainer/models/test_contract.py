@@ -18,7 +18,7 @@ from penchant_trainer.splits import hold_out
 from penchant_trainer.synthetic import plant
 from tests.datasets import dataset
 
-TRAIN, TEST = hold_out(plant(150, 80, 9000).dataset())
+TRAIN, TEST = hold_out(plant(150, 80, 3700).dataset())
 ITEMS = [Description(item, {"genre": "Drama"}) for item in "xyz"]
 
 

@@ -68,7 +68,7 @@ def test_every_task_returns_ratings_on_the_scale(task, most):
     def stretched(events):
         return replace(events, values=events.values * 100 - 1000)
 
-    train, test = hold_out(plant(150, 80, 9000).dataset())
+    train, test = hold_out(plant(150, 80, 3700).dataset())
     train, test = replace(train, ratings=stretched(train.ratings), scale=Scale(-900, -500)), stretched(test)
     assert rmse(fit(train, task=task), test, train.scale) < most * test.values.std()
 

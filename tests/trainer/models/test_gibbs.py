@@ -36,7 +36,7 @@ def test_planted_ratings_are_recovered_alike_on_any_threads():
 
 def cold_users():
     """Return data in which a fifth of the users have no ratings, and their ratings."""
-    data = plant(500, 80, 25_000).dataset()
+    data = plant(500, 80, 11_000).dataset()
     cold = data.ratings.users % 5 == 0
     bare = replace(data.with_ratings(data.ratings.take(~cold)), user_features=Features.of({}, 500))
     return bare, data.user_features, data.ratings.take(cold)
@@ -50,7 +50,7 @@ def test_attributes_speak_for_a_user_with_no_ratings():
 
 def test_interactions_speak_for_a_user_with_no_ratings():
     bare, _, test = cold_users()
-    touched = replace(bare, interactions=plant(500, 80, 25_000).dataset().ratings)
+    touched = replace(bare, interactions=plant(500, 80, 11_000).dataset().ratings)
     assert rmse(fit(touched), test, bare.scale) < 0.99 * rmse(fit(bare), test, bare.scale)
 
 
@@ -94,6 +94,6 @@ def test_extreme_sizes_stay_near_the_ratings(model, pairs):
 
 
 def test_the_default_rank_falls_with_density():
-    dense, sparse = plant(100, 60, 8000).dataset(), plant(3000, 2000, 8000).dataset()
+    dense, sparse = plant(100, 60, 2500).dataset(), plant(3000, 2000, 8000).dataset()
     widths = [fit(data, Gibbs(iterations=12)).users.shape[1] for data in (dense, sparse)]
     assert widths == [64, 32]

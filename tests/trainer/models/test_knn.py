@@ -12,7 +12,7 @@ from penchant_trainer.splits import hold_out
 from penchant_trainer.synthetic import plant
 from tests.datasets import dataset
 
-SMALL = plant(25, 20, 350).dataset()
+SMALL = plant(25, 20, 150).dataset()
 
 pytestmark = pytest.mark.parametrize("kind", [ItemKnn, UserKnn])
 

@@ -20,7 +20,7 @@ from penchant_trainer.splits import hold_out
 from penchant_trainer.synthetic import plant
 from tests.datasets import dataset, table
 
-DATA = plant(300, 100, 30_000).dataset()
+DATA = plant(300, 100, 11_000).dataset()
 TRAIN, TEST = hold_out(DATA)
 
 
