@@ -1,6 +1,6 @@
 """Everything that a model may learn from."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -41,14 +41,12 @@ class Dataset:
         interactions = interactions or Table.empty()
         user_ids = Ids.of(sorted({*ratings.user_ids, *interactions.user_ids, *(user.id for user in users)}))
         item_ids = Ids.of(sorted({*ratings.item_ids, *interactions.item_ids, *(item.id for item in items)}))
-        touches = renumber(interactions, user_ids, item_ids)
-        by_time = () if touches.times is None else (touches.times,)
         return cls(
             user_ids,
             item_ids,
             scale,
-            renumber(ratings, user_ids, item_ids).one_per_pair(),
-            touches.take(np.lexsort((*by_time, touches.pair_keys()))),
+            _sorted(ratings, user_ids, item_ids, Events.one_per_pair),
+            _sorted(interactions, user_ids, item_ids, _by_pair_and_time),
             _features(users, user_ids),
             _features(items, item_ids),
         )
@@ -67,9 +65,20 @@ class Dataset:
 
 def renumber(table: Table, user_ids: Ids, item_ids: Ids) -> Events:
     """Return the table's events in the numbering of these ids, with -1 for an id that they lack."""
-    events = table.events
-    users, items = user_ids.find_all(table.user_ids), item_ids.find_all(table.item_ids)
-    return replace(events, users=users[events.users], items=items[events.items])
+    return table.events.renumbered(user_ids.find_all(table.user_ids), item_ids.find_all(table.item_ids))
+
+
+def _sorted(table: Table, user_ids: Ids, item_ids: Ids, arrange: Callable[[Events], Events]) -> Events:
+    """Renumber and arrange some users at a time, so that all it takes beside the result is 8 bytes a row."""
+    events, numbers = table.events, (user_ids.find_all(table.user_ids), item_ids.find_all(table.item_ids))
+    if events.is_canonical(*numbers):
+        return events.renumbered(*numbers)
+    return Events.gathered(map(arrange, events.by_user(*numbers)), len(events))
+
+
+def _by_pair_and_time(events: Events) -> Events:
+    by_time = () if events.times is None else (events.times,)
+    return events.take(np.lexsort((*by_time, events.pair_keys())))
 
 
 def _features(descriptions: Sequence[Description], ids: Ids) -> Features:

@@ -3,23 +3,21 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import suppress
-from itertools import repeat
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from penchant.domain.arrays import Doubles, Indices, Mask
 from penchant.domain.errors import InputError
 from penchant.domain.ids import MAX_ID_LENGTH
 from penchant.files.numbers import BAD, NO_VALUE, AmbiguousError, number, read_numbers
 from penchant.files.options import ReadOptions
-from penchant.files.rows import Cells, distinct, equal_to, numbers_of, sizes, where
+from penchant.files.rows import Cells, Values, distinct, equal_to, numbers_of, pick, sizes, where
 from penchant.files.summary import EXAMPLES, quoted
-from penchant.files.times import cast_times, read_time
+from penchant.files.times import cast_times, read_time, typed_times
+from penchant.files.typed_rows import as_doubles, is_filled, is_number, is_text, spelled
 
-_UNSEEN = -2
+PENDING_BYTES = 8_000_000  # of ids that are numbered at once
 
 
 def id_problem(role: str, text: str) -> str | None:
@@ -37,54 +35,67 @@ class Column(ABC):
         self._bad_texts: dict[int, str] = {}  # the first few, by row
         self._count = 0
 
-    def add(self, cells: Cells, lines: Indices) -> None:
-        values, bad = self._read(cells, lines)
-        if len(self._bad_texts) < EXAMPLES:
-            self._bad_texts |= {self._count + row: cells[row].as_py() for row in np.flatnonzero(bad)[:EXAMPLES]}
-        self._values += values.data
-        self._count += len(values)
+    @abstractmethod
+    def add(self, cells: Values, lines: Indices) -> None: ...
 
     def problem(self, row: int) -> str:
         return self._problem(self._bad_texts.get(row, ""))
 
-    @abstractmethod
-    def _read(self, cells: Cells, lines: Indices) -> tuple[NDArray[Any], Mask]:
-        """Return the cells' values, and which are bad."""
+    def _keep(self, cells: Values, values: Indices | Doubles, bad: Mask) -> None:
+        if len(self._bad_texts) < EXAMPLES and bad.any():
+            rows = np.flatnonzero(bad)[:EXAMPLES]
+            self._bad_texts |= zip((self._count + rows).tolist(), spelled(pick(cells, rows)).to_pylist(), strict=True)
+        self._values += values.data
+        self._count += len(values)
 
     @abstractmethod
     def _problem(self, text: str) -> str: ...
 
 
 class IdColumn(Column):
-    """Ids numbered in order of appearance, with -1 for a bad one."""
+    """Ids numbered in order of appearance, with -1 for a bad one.
+
+    Arrow codes the pending cells after the known ones, so Python sees each different cell once. Cells wait until
+    they far outnumber the known ones, which keeps the cost of coding those again in proportion.
+    """
 
     def __init__(self, role: str, unit: str, text: Callable[[str], str]) -> None:
         super().__init__(role, unit)
         self._text = text
-        self._by_cell: dict[str, int] = {}
-        self._respelled: dict[str, int] = {}  # `-5` and `'-5` are one id
+        self._known: Values = None  # the different cells so far
+        self._known_numbers = np.empty(0, np.int32)
+        self._pending: list[Values] = []
+        self._pending_bytes = 0
+        self._by_id: dict[str, int] = {}  # `-5` and `'-5` are one id
         self.ids: list[str] = []
 
+    def add(self, cells: Values, lines: Indices) -> None:
+        if self._known is None:
+            self._known = cells[:0]
+        self._pending.append(cells)
+        self._pending_bytes += cells.nbytes
+        if self._pending_bytes > PENDING_BYTES + 4 * self._known.nbytes:
+            self._number_pending()
+
     def finish(self) -> Indices:
-        self._by_cell.clear()
+        if self._pending:
+            self._number_pending()
+        self.ids = list(self._by_id)
         return np.frombuffer(self._values, np.int32)
 
-    def _read(self, cells: Cells, lines: Indices) -> tuple[Indices, Mask]:
-        texts, codes = distinct(cells)
-        numbers = np.fromiter(map(self._by_cell.get, texts, repeat(_UNSEEN)), np.int32, len(texts))
-        for new in np.flatnonzero(numbers == _UNSEEN).tolist():
-            numbers[new] = self._by_cell[texts[new]] = self._number(texts[new])
-        numbers = numbers[codes]
-        return numbers, numbers < 0
+    def _number_pending(self) -> None:
+        coded = pa.chunked_array([self._known, *self._pending]).dictionary_encode(null_encoding="encode").chunks
+        self._known = coded[-1].dictionary
+        new = spelled(self._known[len(self._known_numbers) :]).to_pylist()
+        self._known_numbers = np.append(self._known_numbers, np.fromiter(map(self._number, new), np.int32, len(new)))
+        for cells, codes in zip(self._pending, coded[-len(self._pending) :], strict=True):
+            numbers = self._known_numbers[numbers_of(codes.indices)]
+            self._keep(cells, numbers, numbers < 0)
+        self._pending, self._pending_bytes = [], 0
 
     def _number(self, cell: str) -> int:
         name = self._text(cell) if cell.startswith("'") else cell
-        if id_problem(self.role, name):
-            return -1
-        number = self._respelled.setdefault(name, len(self.ids)) if name[0] in "'=+@-" else len(self.ids)
-        if number == len(self.ids):
-            self.ids.append(name)
-        return number
+        return -1 if id_problem(self.role, name) else self._by_id.setdefault(name, len(self._by_id))
 
     def _problem(self, text: str) -> str:
         return id_problem(self.role, self._text(text)) or ""
@@ -102,20 +113,22 @@ class _ValueColumn(Column):
 
 
 class NumberColumn(_ValueColumn):
-    def _read(self, cells: Cells, lines: Indices) -> tuple[Doubles, Mask]:
+    def add(self, cells: Values, lines: Indices) -> None:
         missing = self._options.missing
+        if not is_number(cells) or (missing and number(missing, "point") == BAD):
+            cells = spelled(cells)
         filled = has_value(cells, missing)
-        values = np.full(len(cells), np.nan)
-        values[filled] = self._numbers(where(cells, filled), lines[filled])
+        values = _spread(self._numbers(where(cells, filled), lines[filled]), filled)
         if missing and (code := number(missing, "point")) != BAD:
             values[values == code] = np.nan
-        return values, np.isinf(values)
+        self._keep(cells, values, np.isinf(values))
 
-    def _numbers(self, cells: Cells, lines: Indices) -> Doubles:
+    def _numbers(self, cells: Values, lines: Indices) -> Doubles:
+        if is_number(cells):
+            return _finite(as_doubles(cells))
         if self._options.decimal != "comma":
             with suppress(pa.ArrowInvalid):
-                values = numbers_of(cells.cast(pa.float64()))
-                return np.where(np.isfinite(values), values, BAD)
+                return _finite(numbers_of(cells.cast(pa.float64())))
         texts, codes = distinct(cells)
         try:
             return np.array(read_numbers(texts, self._options.decimal))[codes]
@@ -151,15 +164,21 @@ class TimeColumn(_ValueColumn):
         self._month_first.clear()
         return times
 
-    def _read(self, cells: Cells, lines: Indices) -> tuple[Doubles, Mask]:
+    def add(self, cells: Values, lines: Indices) -> None:
+        if not is_text(cells):
+            filled = is_filled(cells)
+            if (times := typed_times(where(cells, filled))) is not None:
+                self._keep(cells, _spread(times, filled), np.zeros(len(cells), bool))
+                return
+        cells = spelled(cells)
+        self._keep(cells, *self._parse(cells, lines))
+
+    def _parse(self, cells: Cells, lines: Indices) -> tuple[Doubles, Mask]:
         filled = sizes(cells) > max(map(len, NO_VALUE))
         short, codes = distinct(where(cells, ~filled))
         filled[~filled] = np.array([text.lower() not in NO_VALUE for text in short], bool)[codes]
-        cast = cast_times(where(cells, filled))
-        if cast is not None:
-            times = np.full(len(cells), np.nan)
-            times[filled] = cast
-            return times, np.zeros(len(cells), bool)
+        if (times := cast_times(where(cells, filled))) is not None:
+            return _spread(times, filled), np.zeros(len(cells), bool)
         texts, codes = distinct(cells)
         day_first, month_first = np.array([read_time(text) for text in texts])[codes].T.copy()
         if self._options.dates:
@@ -179,6 +198,19 @@ class TimeColumn(_ValueColumn):
         return f"the time {quoted(text)} is neither Unix time nor a{order} date"
 
 
-def has_value(cells: Cells, missing: str | None) -> Mask:
-    filled = sizes(cells) > 0
-    return filled & ~equal_to(cells, missing) if missing else filled
+def has_value(cells: Values, missing: str | None) -> Mask:
+    filled = is_filled(cells)
+    return filled & ~equal_to(cells, missing) if missing and is_text(cells) else filled
+
+
+def _finite(values: Doubles) -> Doubles:
+    return np.where(np.isfinite(values), values, BAD)
+
+
+def _spread(values: Doubles, filled: Mask) -> Doubles:
+    """Put the values in the filled rows, and NaN in the others."""
+    if filled.all():
+        return values
+    spread = np.full(len(filled), np.nan)
+    spread[filled] = values
+    return spread

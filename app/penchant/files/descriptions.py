@@ -20,6 +20,7 @@ from penchant.files.rows import distinct
 from penchant.files.sheet import open_sheet
 from penchant.files.summary import Summary, quoted
 from penchant.files.table import FileTable
+from penchant.files.typed_rows import spelled
 
 Side = Literal["items", "users"]
 KINDS = {"items": ITEMS, "users": USERS}
@@ -61,7 +62,7 @@ class _Reader:
         for rows in table.blocks():
             self._lines += rows.lines.tolist()
             for column, texts in self._texts.items():
-                cells, codes = distinct(rows.column(column))
+                cells, codes = distinct(spelled(rows.values(column)))
                 cleaned = [table.text(cell) for cell in cells]
                 texts += map(cleaned.__getitem__, codes.tolist())
         self._flags = [(*name.partition("=")[::2], self._texts[n]) for name, n in layout.attributes if is_flag(name)]

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
@@ -20,10 +21,11 @@ from penchant.files.columns import Column, IdColumn, NumberColumn, TimeColumn
 from penchant.files.layout import Columns
 from penchant.files.names import CIL_CELL, INTERACTIONS, PAIRS, RATINGS, Kind
 from penchant.files.options import Progress, ReadOptions
-from penchant.files.rows import Cells, sizes, where
+from penchant.files.rows import Cells, Values, sizes, where
 from penchant.files.sheet import open_sheet
 from penchant.files.summary import Summary, quoted
 from penchant.files.table import FileTable
+from penchant.files.typed_rows import spelled
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +54,9 @@ def _read(path: Path, kind: Kind, options: ReadOptions, progress: Progress | Non
     if options.wide and (kind is not RATINGS or options.columns):
         raise InputError("--wide is for a matrix of ratings, and does not go with --columns")
     with open_sheet(path, options, len(kind.required), progress) as sheet:
-        return _Reader(FileTable(sheet, kind, options), kind, options).read()
+        file = _Reader(FileTable(sheet, kind, options), kind, options).read()
+    pa.default_memory_pool().release_unused()
+    return file
 
 
 class _Reader:
@@ -89,7 +93,7 @@ class _Reader:
         events = Events(users, items, values, None if np.isnan(times).all() else times)
         table = Table(self._users.ids, self._items.ids, events)
         if not self._kept.all():
-            table = _without_unused_ids(table)
+            table = table.trimmed()
         plausibility.remark_on_ids("user", table.user_ids, self._summary)
         plausibility.remark_on_ids("item", table.item_ids, self._summary)
         if self._kind is INTERACTIONS:
@@ -106,11 +110,11 @@ class _Reader:
                     column.add(cells[column.role], block_lines)
         return np.frombuffer(lines, np.int32)
 
-    def _blocks(self) -> Iterator[tuple[dict[str, Cells], Indices]]:
+    def _blocks(self) -> Iterator[tuple[dict[str, Values], Indices]]:
         for rows in self._table.blocks():
-            cells = {role: rows.column(column) for role, column in self._layout.roles.items()}
+            cells = {role: rows.values(column) for role, column in self._layout.roles.items()}
             if "pair" in cells:
-                pairs = cells.pop("pair")
+                pairs = spelled(cells.pop("pair"))
                 cells["user"], cells["item"] = map(pc.extract_regex(pairs, CIL_CELL).field, ("user", "item"))
                 good = sizes(cells["user"]) > 0
                 if not good.all():
@@ -188,15 +192,3 @@ def _counted_once(events: Events) -> Events:
     ends = np.append(ends, len(events) - 1)
     last = events.take(order[ends])
     return replace(last, values=np.where(np.isinf(times[ends]), sums, last.values)).take(np.argsort(order[ends]))
-
-
-def _without_unused_ids(table: Table) -> Table:
-    events = table.events
-    (user_ids, users), (item_ids, items) = _in_use(table.user_ids, events.users), _in_use(table.item_ids, events.items)
-    return Table(user_ids, item_ids, replace(events, users=users, items=items))
-
-
-def _in_use(ids: list[str], numbers: Indices) -> tuple[list[str], Indices]:
-    used = np.zeros(len(ids), bool)
-    used[numbers] = True
-    return [ids[number] for number in np.flatnonzero(used)], (np.cumsum(used, dtype=np.int32) - 1)[numbers]

@@ -4,6 +4,7 @@ from penchant.domain.errors import InputError
 
 MAX_CELL = 131_072  # characters; also the limit of the csv module
 MAX_LINE = 4_000_000  # characters
+MAX_ROWS = 2_000_000_000  # their numbers fit in 32 bits
 MAX_COLUMNS = 2_000  # but for a wide matrix
 MAX_DOCUMENT = 256_000_000  # bytes of a format that is parsed whole: JSON, or the XML of a workbook
 MAX_SHEET_CELLS = 20_000_000  # a worksheet is held as one rectangle, empty cells included
@@ -17,6 +18,11 @@ def check_expansion(packed: int, unpacked: int) -> None:
             f"the file unpacks to over {MAX_EXPANSION} times its size, which is past the limit; "
             "if it is genuine, import it as uncompressed text"
         )
+
+
+def check_rows(count: int) -> None:
+    if count > MAX_ROWS:
+        raise InputError(f"the file is past the limit of {MAX_ROWS:,} rows; split it")
 
 
 def check_document(size: int, instead: str) -> None:

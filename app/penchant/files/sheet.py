@@ -15,7 +15,6 @@ from typing import IO
 
 import charset_normalizer
 import numpy as np
-import pyarrow.compute as pc
 
 from penchant.domain.errors import InputError
 from penchant.files import limits
@@ -23,7 +22,7 @@ from penchant.files.delimited import read_delimited
 from penchant.files.json_records import read_json
 from penchant.files.options import Progress, ReadOptions
 from penchant.files.parquet import read_parquet
-from penchant.files.rows import Rows, Sheet, numbers_of, sizes
+from penchant.files.rows import Block, Sheet
 from penchant.files.workbook import read_workbook
 
 STANDARD_INPUT = Path("-")
@@ -48,9 +47,10 @@ def open_sheet(path: Path, options: ReadOptions, least_width: int, progress: Pro
             size = file.seek(0, io.SEEK_END)
             sheet = _read(file, size, options, least_width, stack)
 
-            def blocks() -> Iterator[Rows]:
+            def blocks() -> Iterator[Block]:
                 for rows in sheet.blocks:
-                    _check_cells(rows, sheet.unit)
+                    for line in rows.longer_than(limits.MAX_CELL):
+                        raise limits.cell_too_long(f"{sheet.unit} {line}")
                     yield rows.take(rows.filled_from(0) | (rows.widths == 0))
                     if progress:
                         progress(file.tell() / size)
@@ -121,9 +121,3 @@ def _start(file: IO[bytes], size: int) -> bytes:
     start = file.read(size)
     file.seek(0)
     return start
-
-
-def _check_cells(rows: Rows, unit: str) -> None:
-    if sizes(rows.cells).max(initial=0) > limits.MAX_CELL:
-        for cell in np.flatnonzero(numbers_of(pc.utf8_length(rows.cells)) > limits.MAX_CELL):
-            raise limits.cell_too_long(f"{unit} {rows.lines[np.searchsorted(rows.starts, cell, 'right') - 1]}")

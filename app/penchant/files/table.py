@@ -1,7 +1,9 @@
 """The table in a file: its header, and the rows below that have the right number of cells."""
 
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain
+
+import numpy as np
 
 from penchant.domain.errors import InputError
 from penchant.files import limits
@@ -9,7 +11,7 @@ from penchant.files.guard import unguard
 from penchant.files.layout import Columns, find_columns
 from penchant.files.names import Kind
 from penchant.files.options import ReadOptions
-from penchant.files.rows import Row, Rows, Sheet, equal_to
+from penchant.files.rows import Block, Row, Sheet, equal_to
 from penchant.files.start import find_start, usual_width
 from penchant.files.summary import Summary, quoted
 
@@ -55,7 +57,7 @@ class FileTable:
     def label(self, column: int) -> str:
         return quoted(self.names[column]) if self.names and self.names[column] else f"column {column + 1}"
 
-    def blocks(self) -> Iterator[Rows]:
+    def blocks(self) -> Iterator[Block]:
         """Yield the rows that have a cell in each column, and count the others as bad."""
         for block in self._blocks:
             rows = self._without_headers(block.take(block.lines >= self._first_line))
@@ -70,7 +72,7 @@ class FileTable:
             return True
         return 2 * sum(column < len(row.cells) and bool(row.cells[column]) for row in self.head) > len(self.head)
 
-    def _without_headers(self, rows: Rows) -> Rows:
+    def _without_headers(self, rows: Block) -> Block:
         """Leave out the header where it comes again, as it does in files that were joined."""
         if not self.header or not self.guarded or self.width == 1:
             return rows
@@ -78,10 +80,10 @@ class FileTable:
         for column, name in enumerate(self.header[: self.width]):
             if not same.any():
                 return rows
-            same[same] = equal_to(rows.take(same).column(column), name)
+            same[same] = equal_to(rows.take(same).values(column), name)
         return rows.take(~same)
 
-    def _reject(self, rows: Rows) -> None:
+    def _reject(self, rows: Block) -> None:
         def problem(n: int) -> str:
             if rows.widths[n] > 0:
                 return f"{self.width} values were expected, not {rows.widths[n]}"
@@ -90,13 +92,13 @@ class FileTable:
         self.summary.reject(rows.lines, problem)
 
 
-def _peek(blocks: Iterator[Rows], max_width: int) -> tuple[list[Row], Iterator[Rows]]:
+def _peek(blocks: Iterator[Block], max_width: int) -> tuple[list[Row], Iterator[Block]]:
     """Return the first rows that have cells, and all of the blocks."""
     head: list[Row] = []
     seen, cells = [], 0
     for block in blocks:
         seen += [block] if len(block) else []
-        for row in islice(block.take(block.widths > 0), HEAD_ROWS):
+        for row in block.take((block.widths > 0) & (np.cumsum(block.widths > 0) <= HEAD_ROWS)).as_text():
             if len(row.cells) > max_width:
                 raise InputError(
                     f"there are over {max_width:,} columns, which is past the limit; a matrix needs --wide"

@@ -10,7 +10,8 @@ import pyarrow as pa
 
 from penchant.domain.arrays import Doubles
 from penchant.files.numbers import BAD, NO_VALUE, number
-from penchant.files.rows import Cells, numbers_of, sizes
+from penchant.files.rows import Cells, Values, numbers_of
+from penchant.files.typed_rows import as_doubles, is_number
 
 _MONTHS = "january february march april may june july august september october november december"
 _MONTH_NUMBERS = {name[:length]: n for n, name in enumerate(_MONTHS.split(), 1) for length in (3, 4, 9)}
@@ -19,6 +20,9 @@ _CLOCK = re.compile(
     r"(?:([-+])(\d\d?):?(\d\d)?(?!\d))?(?:\s*utc|\s*\(.*\))?"
 )
 _FILLER = re.compile(r"\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(?:st|nd|rd|th)\b|\b(?:at|of)\b")
+_TICKS = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}  # in a second
+_TICKS_BY_SIZE = np.array([*_TICKS.values()], float)
+_CALENDAR = (-62_135_596_800, 253_402_300_800)  # the years 1 to 9999
 LARGEST = 1e20  # nanoseconds
 MAX_SPELLING = 80  # characters
 
@@ -28,26 +32,34 @@ def cast_times(cells: Cells) -> Doubles | None:
     for kind in (pa.float64(), pa.timestamp("us"), pa.timestamp("us", "UTC")):
         try:
             cells[:1].cast(kind)  # failing on a whole column is slow
-            values: Doubles = numbers_of(cells.cast(kind).view(kind if kind == pa.float64() else pa.int64()))
+            return typed_times(cells.cast(kind))
         except pa.ArrowInvalid:
             continue
-        if kind != pa.float64():
-            return values / 1e6
-        if not (np.abs(values) < LARGEST).all():
-            return None
-        lengths = sizes(cells)
-        days = values / np.where(lengths == 14, 1e6, np.where(lengths == 12, 1e4, 1))
-        may_be_dates = np.isin(lengths, (8, 12, 14)) & (days > 1900_01_00) & (days < 2100_00_00)
-        return None if 2 * may_be_dates.sum() > len(values) else _in_seconds(values)
     return None
+
+
+def typed_times(values: Values) -> Doubles | None:
+    """Read numbers, dates or timestamps with no nulls at once, or return None if their spelling must decide."""
+    if is_number(values):
+        numbers = as_doubles(values)
+        if not (np.abs(numbers) < LARGEST).all():
+            return None
+        like_dates = sum(
+            ((numbers > 1900_01_00 * unit) & (numbers < 2100_00_00 * unit)).sum() for unit in (1, 1e4, 1e6)
+        )
+        return None if 2 * like_dates > len(numbers) else _in_seconds(numbers)
+    stamps = values.cast(pa.timestamp("s")) if values.type == pa.date32() else values
+    a_second = _TICKS[stamps.type.unit]
+    seconds, ticks = np.divmod(numbers_of(stamps.view(pa.int64())), a_second)
+    in_calendar = (seconds >= _CALENDAR[0]) & (seconds < _CALENDAR[1])
+    return seconds + ticks / a_second if in_calendar.all() else None
 
 
 def _in_seconds(values: Doubles) -> Doubles:
     """Tell seconds, milliseconds, microseconds and nanoseconds apart by size, which works from 1974 on."""
     magnitudes = np.abs(values)
-    return np.where(
-        magnitudes < LARGEST, values / 1000.0 ** np.searchsorted([1e11, 1e14, 1e17], magnitudes, "right"), BAD
-    )
+    units = _TICKS_BY_SIZE[np.searchsorted([1e11, 1e14, 1e17], magnitudes, "right")]
+    return np.where(magnitudes < LARGEST, values / units, BAD)
 
 
 def read_time(text: str) -> tuple[float, float]:

@@ -24,8 +24,9 @@ def melt(table: FileTable, options: ReadOptions) -> Iterator[tuple[dict[str, Cel
     sources = ("the first column", "the header") if labelled else ("the row's number", "the column's number")
     table.summary.columns = dict(zip(("user", "item", "rating"), (*sources, "each filled cell"), strict=True))
     item_cells, rows_done = cells_of(items), 0
-    for rows in table.blocks():
-        users = rows.column(0) if labelled else cells_of(str(rows_done + n + 1) for n in range(len(rows)))
+    for block in table.blocks():
+        rows = block.as_text()
+        users = rows.values(0) if labelled else cells_of(str(rows_done + n + 1) for n in range(len(rows)))
         cells = pick(rows.cells, (rows.starts[:, None] + np.arange(labelled, table.width)).ravel())
         filled = np.flatnonzero(has_value(cells, options.missing))
         row, column = np.divmod(filled, len(items))

@@ -17,8 +17,6 @@ from penchant.store.keys import check_ids, find_keys, next_key
 from penchant.store.tables import NO_TIME, event_columns, interactions, items, ratings, users
 from penchant.store.transaction import Counts, Progress, Transaction
 
-BLOCK = 200_000  # rows merged at once
-
 _staged = sa.Table("staged", sa.MetaData(), *event_columns(), prefixes=["TEMPORARY"])
 
 
@@ -78,12 +76,13 @@ def _check(target: sa.Table, table: Table, scale: Scale) -> None:
 def _merge(
     transaction: Transaction, target: sa.Table, table: Table, progress: Progress | None, dry_run: bool
 ) -> Counts:
+    table = table.trimmed()
     database, connection, events = transaction.database, transaction.connection, table.events
     first_new_user = next_key(connection, users)
-    user_keys = _keys(transaction, users, table.user_ids, events.users, dry_run)
-    item_keys = _keys(transaction, items, table.item_ids, events.items, dry_run)
+    user_keys = _keys(transaction, users, table.user_ids, dry_run)
+    item_keys = _keys(transaction, items, table.item_ids, dry_run)
     distinct = replaced = unchanged = done = 0
-    for block in _blocks(events, user_keys, item_keys):
+    for block in events.by_user(user_keys, item_keys):
         rows = _distinct_rows(block, target)
         # Rows of new users can clash with nothing, so they go straight in.
         of_known_users, of_new_users = np.split(rows, [np.searchsorted(rows["user_key"], first_new_user)])
@@ -121,31 +120,14 @@ def _merge_rows(transaction: Transaction, target: sa.Table, rows: EventRows, dry
     return unchanged, replaced
 
 
-def _keys(transaction: Transaction, table: sa.Table, ids: list[str], numbers: Indices, dry_run: bool) -> Indices:
-    """Return the key of each id in use. New ones are numbered in text order, which spares a snapshot its sort."""
-    in_use = np.zeros(len(ids), bool)
-    in_use[numbers] = True
-    names = sorted({ids[number] for number in np.flatnonzero(in_use).tolist()})
+def _keys(transaction: Transaction, table: sa.Table, ids: list[str], dry_run: bool) -> Indices:
+    """Return the key of each id. New ones are numbered in text order, which spares a snapshot its sort."""
+    names = sorted(set(ids))
     first_new = next_key(transaction.connection, table)
     keys = find_keys(transaction.database, transaction.connection, table, names) if first_new > 1 else {}
     new = [name for name in names if name not in keys]
     keys |= {name: key for key, name in enumerate(new, first_new)} if dry_run else transaction.add_ids(table, new)
-    return np.fromiter((keys.get(name, 0) for name in ids), np.int32, len(ids))
-
-
-def _blocks(events: Events, user_keys: Indices, item_keys: Indices) -> Iterator[Events]:
-    """Yield the events by key, whole users at a time, each user's in the order that they came."""
-    order = user_keys.astype(np.int64)[events.users]
-    order <<= 32
-    order |= np.arange(len(order), dtype=np.uint32)
-    order.sort()  # several times faster than a stable argsort, and in place
-    start = 0
-    while start < len(order):
-        last_user = order[min(start + BLOCK, len(order)) - 1] >> 32
-        stop = int(np.searchsorted(order, (last_user + 1) << 32))
-        block = events.take(order[start:stop] & 0xFFFFFFFF)
-        yield Events(user_keys[block.users], item_keys[block.items], block.values, block.times)
-        start = stop
+    return np.fromiter(map(keys.__getitem__, ids), np.int32, len(ids))
 
 
 def _distinct_rows(events: Events, target: sa.Table) -> EventRows:

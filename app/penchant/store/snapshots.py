@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 import sqlalchemy as sa
 
-from penchant.domain.arrays import Doubles, Indices
 from penchant.domain.dataset import Dataset
 from penchant.domain.events import Events, Table
 from penchant.domain.records import Description
@@ -36,41 +35,21 @@ def stream_events(database: Database, table: sa.Table) -> Iterator[Table]:
     with database.reading() as connection:
         user_ids, item_ids = _ids_by_key(connection, users), _ids_by_key(connection, items)
         for rows in database.read_events(connection, table):
-            yield _named(
-                Events(rows["user_key"], rows["item_key"], rows["value"].copy(), _times(rows)), user_ids, item_ids
-            )
+            yield Table(user_ids, item_ids, _events(rows)).trimmed()
 
 
 def _table(
     database: Database, connection: sa.Connection, table: sa.Table, user_ids: list[str], item_ids: list[str]
 ) -> Table:
     count = connection.execute(sa.select(sa.func.count()).select_from(table)).scalar_one()
-    user_keys, item_keys, values, times = np.empty(count, np.int32), np.empty(count, np.int32), np.empty(count), None
-    start = 0
-    for rows in database.read_events(connection, table):
-        span = slice(start, start := start + len(rows))
-        user_keys[span], item_keys[span], values[span] = rows["user_key"], rows["item_key"], rows["value"]
-        if (some_times := _times(rows)) is not None:
-            times = np.full(count, np.nan) if times is None else times
-            times[span] = some_times
-    return _named(Events(user_keys, item_keys, values, times), user_ids, item_ids)
+    events = Events.gathered(map(_events, database.read_events(connection, table)), count)
+    return Table(user_ids, item_ids, events).trimmed()
 
 
-def _times(rows: EventRows) -> Doubles | None:
+def _events(rows: EventRows) -> Events:
     missing = rows["time"] == NO_TIME
-    return None if missing.all() else np.where(missing, np.nan, rows["time"])
-
-
-def _named(events: Events, user_ids: list[str], item_ids: list[str]) -> Table:
-    """Renumber events from keys to the ids that they use, and no others."""
-    (used_users, by_user), (used_items, by_item) = _used(events.users, user_ids), _used(events.items, item_ids)
-    return Table(used_users, used_items, Events(by_user, by_item, events.values, events.times))
-
-
-def _used(keys: Indices, ids: list[str]) -> tuple[list[str], Indices]:
-    used = np.zeros(len(ids), bool)
-    used[keys] = True
-    return [ids[key] for key in np.flatnonzero(used).tolist()], (np.cumsum(used, dtype=np.int32) - 1)[keys]
+    times = None if missing.all() else np.where(missing, np.nan, rows["time"])
+    return Events(rows["user_key"], rows["item_key"], rows["value"].copy(), times)
 
 
 def _ids_by_key(connection: sa.Connection, table: sa.Table) -> list[str]:

@@ -27,9 +27,9 @@ def packed(start, filling):
     return gzip.compress(start) + gzip.compress(filling * (2**22 // len(filling))) * 1000
 
 
-def repeated_text(wrap=lambda column: column):
+def repeated_text(wrap=lambda column: column, with_types=False):
     column = pa.DictionaryArray.from_arrays([0] * 50_000, ["x" * 100_000])
-    return parquet({"user": wrap(column), "item": column.indices, "rating": column.indices}, store_schema=False)
+    return parquet({"user": wrap(column), "item": column.indices, "rating": column.indices}, store_schema=with_types)
 
 
 def edited_workbook(old, new, rows=1, shared=None):
@@ -56,6 +56,10 @@ HOSTILE = {
     "gzip of rows": (lambda: packed(HEADER, b"1,2,3\n"), "unpacks to over"),
     "gzip of one line": (lambda: packed(HEADER, b"x"), "unpacks to over"),
     "parquet of one text": (repeated_text, "unpacks to over"),
+    "parquet of one large text": (
+        lambda: repeated_text(lambda column: column.cast(pa.dictionary(pa.int32(), pa.large_string())), True),
+        "unpacks to over",
+    ),
     "parquet of lists": (
         lambda: repeated_text(lambda column: pa.ListArray.from_arrays(range(50_001), column)),
         "unpacks to over",

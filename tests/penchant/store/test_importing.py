@@ -9,7 +9,6 @@ from penchant.domain.errors import InputError
 from penchant.domain.events import Table
 from penchant.domain.records import Description, Event
 from penchant.domain.scale import Scale
-from penchant.store import importing
 from penchant.store.users import fingerprint
 from tests.datasets import table
 from tests.penchant.store.helpers import every_row, rate, rows_of, stored_ratings
@@ -29,7 +28,7 @@ def standing(events, key):
 
 @pytest.mark.parametrize("kind", ["ratings", "interactions"])
 def test_imports_and_writes_agree_with_the_plain_rule(store, kind, monkeypatch):
-    monkeypatch.setattr(importing, "BLOCK", 7)
+    monkeypatch.setattr("penchant.domain.events.BLOCK", 7)
     rng = random.Random(0)
     key = (lambda event: event[:2]) if kind == "ratings" else (lambda event: (*event[:2], event.time))
     expected = {}
@@ -110,7 +109,7 @@ def test_an_empty_import_sets_no_scale(store):
 
 
 def test_an_interrupted_import_leaves_nothing_and_can_be_run_again(store, monkeypatch):
-    monkeypatch.setattr(importing, "BLOCK", 2)
+    monkeypatch.setattr("penchant.domain.events.BLOCK", 2)
     rate(store, ("0", "x", 1))
     before, rows, shares = every_row(store), table([(user, "x", 3) for user in range(6)]), []
 
