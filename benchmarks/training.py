@@ -20,9 +20,10 @@ from penchant_trainer.metrics import rmse
 from penchant_trainer.models import configure
 from penchant_trainer.run import Run
 
-# Enough to pass myFM's final RMSE. Like the ALS settings below, they were chosen on validation rows.
+# Enough to pass myFM's final RMSE. Like the settings below, they were chosen on validation rows.
 SHORT_FITS = {"cil": {"rank": 14, "iterations": 16}, "ml-1m": {"rank": 30, "iterations": 18}}
 ALS_PENALTIES = {14: 14.0, 50: 24.0}
+SMURFF = {"burn_in": 5, "precision": 1.5}
 
 
 def ours(data: str, model: str, parameters: dict, threads: int = 1, repeats: int = 3) -> Measured:
@@ -56,7 +57,7 @@ def myfm_on_ml_1m() -> Iterator[Comparison]:
 
 
 def smurff() -> Iterator[Comparison]:
-    sides = isolated(peers.smurff, "ml-1m", 16, 100, 20), isolated(ours, "ml-1m", "gibbs", {"rank": 14})
+    sides = isolated(peers.smurff, "ml-1m", 16, 100, **SMURFF), isolated(ours, "ml-1m", "gibbs", {"rank": 14})
     yield Comparison("ML-1M: 100 Gibbs sweeps, rank 14 and biases", "SMURFF, rank 16", *sides)
 
 

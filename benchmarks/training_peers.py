@@ -30,15 +30,17 @@ def myfm(data: str, rank: int, iterations: int = 300) -> Measured:
     return Measured(seconds, _rmse(split, fitted.predict_proba(None, blocks(test)) @ levels))
 
 
-def smurff(data: str, rank: int, iterations: int, burn_in: int) -> Measured:
-    from smurff import SampledNoise, TrainSession
+def smurff(data: str, rank: int, iterations: int, burn_in: int, precision: float) -> Measured:
+    """On centred ratings with a fixed noise precision, which beat raw ratings and its other noise models."""
+    from smurff import FixedNoise, TrainSession
 
     split = reported_split(data)
     train, test = split.train.ratings, split.test
     mean = train.values.mean()
     sweeps = {"burnin": burn_in, "nsamples": iterations - burn_in}
     session = TrainSession(num_latent=rank, num_threads=1, seed=0, verbose=0, **sweeps)
-    session.addTrainAndTest(*(_matrix(split, each, each.values - mean) for each in (train, test)), SampledNoise(1.0))
+    centred = (_matrix(split, each, each.values - mean) for each in (train, test))
+    session.addTrainAndTest(*centred, FixedNoise(precision))
 
     def sample() -> None:
         session.init()
