@@ -82,6 +82,15 @@ def test_every_task_and_feature_copes_with_a_rating_or_two(task, rows):
     assert rmse(scorer, strangers, data.scale) < 1
 
 
+@pytest.mark.parametrize("name", ["fm", "bfm"])
+def test_a_few_dozen_ratings_of_mere_noise_give_predictions_near_the_mean(name):
+    rng = np.random.default_rng(0)
+    seen = rng.random((14, 14)) < 0.2
+    data = dataset([(*pair, rng.integers(1, 6), rng.random()) for pair in np.argwhere(seen)])
+    predicted = completed(fit(data, name, rank=10), data.shape)
+    assert np.sqrt(np.mean((predicted - data.ratings.values.mean()) ** 2)) < 0.2 * data.ratings.values.std()
+
+
 def test_an_unknown_feature_is_refused_with_the_known_ones():
     with pytest.raises(InputError, match="last_item"):
         configure("fm", {"features": "user+mood"})

@@ -22,7 +22,8 @@ from penchant_trainer.sets import as_sparse
 
 SPREAD = 0.1  # of the random factors that the chain starts from
 FACTOR_PRECISION, WEIGHT_PRECISION = 60.0, 20.0  # of the priors, at the start
-SHAPE, RATE = 3.0, 0.3  # of each precision's Gamma prior; a vaguer one makes wild guesses from a few cases
+SHAPE, RATE = 3.0, 0.3  # of each precision's Gamma prior, given enough cases
+ENOUGH_CASES = 500  # for each group of features
 MOST_BYTES = 4 << 30  # for the Gram matrices of one block
 CASES_A_JOB = 100_000
 
@@ -75,7 +76,8 @@ def sample(blocks: Sequence[Block], task: Task, sampling: Sampling, run: Run) ->
     members = np.column_stack([block.rows + start for block, start in zip(blocks, bounds, strict=False)])
     cases = Cases(aligned_zeros(bounds[-1], rank + 2), members.astype(np.int32), rank)
     states = [cases.states[start:stop] for start, stop in pairwise(bounds)]
-    groups = [_start(block, own, rank, rng) for block, own in zip(blocks, states, strict=True)]
+    rates = _prior_rates(count, sum(len(block.groups) for block in blocks), rank)
+    groups = [_start(block, own, rates, rng) for block, own in zip(blocks, states, strict=True)]
     errors = [_OwnErrors(rank)] if len(blocks) == 1 else _shared_errors(blocks, cases)
     jobs = [range(start, min(start + CASES_A_JOB, count)) for start in range(0, count, CASES_A_JOB)]
 
@@ -88,18 +90,32 @@ def sample(blocks: Sequence[Block], task: Task, sampling: Sampling, run: Run) ->
         run.each(lambda span: score(cases, scores, span), jobs)
         residuals = targets - scores
         bias = rng.normal(float(residuals.mean()), (1 + count * precision) ** -0.5)
-        precision = task.precision(residuals - bias, rng)
+        residuals -= bias
+        squared_error = float(residuals @ residuals)
+        if task.unit is not None:
+            run.curve.append(task.unit * (squared_error / count) ** 0.5)
+        precision = task.precision(squared_error, rng)
         targets = task.targets(scores + bias, precision, rng)
         if sweep >= sampling.iterations - sampling.kept:
             parameters = [each.group.parameters[:, : rank + 1] for block_groups in groups for each in block_groups]
             yield Draw(bias, [own[:, : rank + 1] for own in states], parameters)
 
 
+def _prior_rates(cases: int, groups: int, rank: int) -> Floats:
+    """Return the rate of each lane's Gamma prior: the lower, the nearer to 0 the parameters are expected to be.
+
+    Every group, and every pair of groups, adds to the variance of a score. A few cases cannot learn that away, so
+    the priors narrow for them; the weights' do so less where there are few groups.
+    """
+    share = min(cases / (ENOUGH_CASES * groups), 1)
+    return RATE * np.array([share] * rank + [max(share, groups**-2)], np.float32)
+
+
 class _Features:
     """A group of features, and the hierarchical prior that it learns: a mean and a precision for each lane."""
 
-    def __init__(self, matrix: csr_array, has_cases: Floats, rank: int, rng: np.random.Generator) -> None:
-        entries = as_sparse(matrix.T.tocsr())
+    def __init__(self, matrix: csr_array, has_cases: Floats, rates: Floats, rng: np.random.Generator) -> None:
+        entries, rank, self._rates = as_sparse(matrix.T.tocsr()), len(rates) - 1, rates
         self._used = np.flatnonzero(has_cases @ abs(matrix))
         parameters = aligned_zeros(matrix.shape[1], rank + 2)
         parameters[self._used, :rank] = rng.normal(0, SPREAD, (len(self._used), rank))
@@ -116,13 +132,13 @@ class _Features:
         # Each mean has the prior Normal(0, 1 / precision), so it counts as one more feature.
         gaps, count = parameters.take(self._used, axis=0)[:, : len(mean)] - mean, len(self._used) + 1
         squares = mean**2 + np.einsum("ij,ij->j", gaps, gaps)
-        precision[:] = rng.standard_gamma(SHAPE + count / 2, len(mean)) / (RATE + squares / 2)
+        precision[:] = rng.standard_gamma(SHAPE + count / 2, len(mean)) / (self._rates + squares / 2)
         mean[:] = rng.normal(mean + (np.einsum("ij->j", gaps) - mean) / count, (count * precision) ** -0.5)
 
 
-def _start(block: Block, states: Floats, rank: int, rng: np.random.Generator) -> list[_Features]:
-    has_cases = np.bincount(block.rows, minlength=len(states)).astype(np.float32)
-    groups = [_Features(matrix, has_cases, rank, rng) for matrix in block.groups]
+def _start(block: Block, states: Floats, rates: Floats, rng: np.random.Generator) -> list[_Features]:
+    has_cases, rank = np.bincount(block.rows, minlength=len(states)).astype(np.float32), len(rates) - 1
+    groups = [_Features(matrix, has_cases, rates, rng) for matrix in block.groups]
     parameters = np.vstack([each.group.parameters[:, : rank + 1] for each in groups])
     states[:, : rank + 1] = states_of(hstack(block.groups, format="csr"), parameters)
     states[:, rank + 1] = -1

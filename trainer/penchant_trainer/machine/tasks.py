@@ -15,12 +15,13 @@ SHARPEST = 1e3  # past this noise precision, rounding in float32 would outweigh 
 class Task:
     """Regression: a target is the score plus normal noise. Targets should have a deviation of about 1."""
 
-    def __init__(self, targets: NDArray[Any]) -> None:
+    def __init__(self, targets: NDArray[Any], unit: float | None = None) -> None:
         self.start: Floats = targets.astype(np.float32)
+        self.unit = unit  # what an error of 1 is in ratings, where the targets are those
 
-    def precision(self, errors: Floats, rng: np.random.Generator) -> float:
+    def precision(self, squared_error: float, rng: np.random.Generator) -> float:
         """Draw the precision of the noise, whose prior is Gamma(1/2, 1/2)."""
-        return min(rng.gamma((1 + len(errors)) / 2, 2 / (1 + float(errors @ errors))), SHARPEST)
+        return min(rng.gamma((1 + len(self.start)) / 2, 2 / (1 + squared_error)), SHARPEST)
 
     def targets(self, scores: Floats, precision: float, rng: np.random.Generator) -> Floats:
         return self.start
@@ -32,7 +33,7 @@ class Classification(Task):
     def __init__(self, positive: Mask) -> None:
         super().__init__(np.where(positive, 1, -1))
 
-    def precision(self, errors: Floats, rng: np.random.Generator) -> float:
+    def precision(self, squared_error: float, rng: np.random.Generator) -> float:
         return 1.0
 
     def targets(self, scores: Floats, precision: float, rng: np.random.Generator) -> Floats:

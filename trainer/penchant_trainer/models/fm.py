@@ -52,7 +52,7 @@ class Fm(Sampling, Model):
     def fit(self, data: Dataset, run: Run) -> Scorer:
         ratings, standard = data.ratings.values, Standard.of(data.ratings.values)
         if self.task == "regression" or ratings.min() == ratings.max():
-            return self._score(data, Task(standard.values(ratings)), standard, run)
+            return self._score(data, Task(standard.values(ratings), standard.deviation), standard, run)
         if self.task == "ranking":
             return self._score(
                 data, Ranking(standard.values(ratings), data.ratings.users, anchored=True), standard, run
