@@ -4,7 +4,6 @@ import pytest
 from penchant.domain.errors import InputError
 from penchant_trainer.metrics import rmse
 from penchant_trainer.models import knn
-from penchant_trainer.models.als_bias import AlsBias
 from penchant_trainer.models.item_knn import ItemKnn
 from penchant_trainer.models.user_knn import UserKnn
 from penchant_trainer.run import Run
@@ -15,6 +14,14 @@ from tests.datasets import dataset
 SMALL = plant(25, 20, 150).dataset()
 
 pytestmark = pytest.mark.parametrize("kind", [ItemKnn, UserKnn])
+
+
+def with_a_crawler(kind, size=60):
+    """One user has rated nearly every item, and the others a few; for `user-knn`, the reverse."""
+    rng = np.random.default_rng(0)
+    seen = rng.random((size // 2, size)) < 4 / size
+    seen[0] = rng.random(size) < 0.9
+    return dataset([(*pair, rng.uniform(1, 5)) for pair in np.argwhere(seen.T if kind.by_user else seen)])
 
 
 def plain_correction(errors, model):
@@ -35,16 +42,20 @@ def plain_correction(errors, model):
 @pytest.mark.parametrize(
     "parameters", [{}, {"neighbours": 2, "damping": 0}, {"candidates": 4, "neighbours": 3, "shrinkage": 1}]
 )
-def test_the_correction_equals_a_dense_statement(kind, parameters):
-    model, ratings, baseline = kind(**parameters), SMALL.ratings, AlsBias(rank=0).fit(SMALL, Run())
-    errors = np.full(SMALL.shape, np.nan)
+@pytest.mark.parametrize("search_cost", [knn.SEARCH_COST, 1])
+def test_the_correction_equals_a_dense_statement(kind, parameters, search_cost, monkeypatch):
+    monkeypatch.setattr(knn, "SEARCH_COST", search_cost)
+    data = SMALL if search_cost > 1 else with_a_crawler(kind)
+    model, ratings = kind(**parameters), data.ratings
+    baseline, correction = model.fit(data, Run()).members
+    errors = np.full(data.shape, np.nan)
     errors[ratings.users, ratings.items] = ratings.values - baseline.predict(ratings.users, ratings.items)
     expected = plain_correction(errors.T, model).T if kind.by_user else plain_correction(errors, model)
     expected = np.pad(expected, (0, 1))  # the unknown user and item
     cells = np.random.default_rng(0).permutation(list(np.ndindex(expected.shape)))
     users, items = np.ascontiguousarray(cells.T - 1, np.int32)
 
-    found = model.correction(baseline, SMALL, Run()).predict(users, items)
+    found = correction.predict(users, items)
 
     assert expected.any()
     np.testing.assert_allclose(found, expected[users, items], atol=1e-5, equal_nan=False)
@@ -56,6 +67,11 @@ def test_planted_groups_of_users_and_items_are_recovered(kind):
     rows = [(user, item, tastes[user % 5, item % 5]) for user, item in np.argwhere(rng.random((150, 150)) < 0.6)]
     train, test = hold_out(dataset(rows))
     assert rmse(kind(neighbours=10, damping=0).fit(train, Run()), test, train.scale) < 0.1  # the mean is off by 1.4
+
+
+def test_one_crawler_does_not_cost_the_square_of_its_ratings(kind, monkeypatch):
+    monkeypatch.setattr(knn, "MAX_PRODUCTS", 1000**2 // 4)
+    assert len(kind().fit(with_a_crawler(kind, 1000), Run()).members[1].similar.values) > 100
 
 
 @pytest.mark.parametrize(("limit", "advice"), [("MAX_PRODUCTS", "factor model"), ("MAX_SIMILARITIES", "candidates")])

@@ -1,17 +1,15 @@
 """What the two neighbourhood models have in common."""
 
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from pydantic import Field
 
-from penchant.domain.arrays import Offsets, Sparse
+from penchant.domain.arrays import Indices, Offsets, Sparse
 from penchant.domain.dataset import Dataset
 from penchant.domain.errors import InputError
-from penchant.linalg.sparse import row_numbers
 from penchant.scoring.blend import BlendScorer
 from penchant.scoring.neighbours import NeighbourScorer
-from penchant.scoring.scorer import Scorer
 from penchant_trainer.kernels.similarity import correlate, unpack
 from penchant_trainer.models.als_bias import AlsBias
 from penchant_trainer.models.half_sweep import both_ways
@@ -21,6 +19,14 @@ from penchant_trainer.run import Run
 MAX_PRODUCTS = 50_000_000_000  # a few minutes of one core
 MAX_SIMILARITIES = 100_000_000  # 800 MB
 ROUNDS = 20  # steps of the progress bar
+SEARCH_COST = 16  # a binary search costs about as much as this many products
+
+
+class _Plan(NamedTuple):
+    """For each row, which is a user in `user-knn` and an item in `item-knn`."""
+
+    room: Offsets  # the most similarities that it may keep
+    longest: Offsets  # a column of it with more entries is searched, not read through
 
 
 class Knn(Model):
@@ -42,25 +48,20 @@ class Knn(Model):
     damping: float = Field(0.1, ge=0)
     """Added to the sum of the similarities, so that a few weak neighbours move the baseline little."""
 
-    def fit(self, data: Dataset, run: Run) -> Scorer:
+    def fit(self, data: Dataset, run: Run) -> BlendScorer:
+        ratings, (user_count, item_count) = data.ratings, data.shape
+        sides = (ratings.users, ratings.items, user_count), (ratings.items, ratings.users, item_count)
+        plan = _plan(*sides[0 if self.by_user else 1], self.candidates)
         baseline = AlsBias(rank=0, iterations=5).fit(data, Run(threads=run.threads))
-        return BlendScorer(0.0, (1.0, 1.0), (baseline, self.correction(baseline, data, run)))
-
-    def correction(self, baseline: Scorer, data: Dataset, run: Run) -> NeighbourScorer:
-        """Return what the neighbours add to any scorer that was fitted on this data."""
-        ratings = data.ratings
-        errors = ratings.values - baseline.predict(ratings.users, ratings.items, ratings.times)
+        errors = ratings.values - baseline.predict(ratings.users, ratings.items)
         of_users, of_items = both_ways(ratings, errors, data.shape)
         rows, columns = (of_users, of_items) if self.by_user else (of_items, of_users)
-        similar = self._most_similar(rows, columns, run)
-        return NeighbourScorer(similar, columns, self.neighbours, self.damping, self.by_user)
+        similar = self._most_similar(rows, columns, plan, run)
+        correction = NeighbourScorer(similar, columns, self.neighbours, self.damping, self.by_user)
+        return BlendScorer(0.0, (1.0, 1.0), (baseline, correction))
 
-    def _most_similar(self, rows: Sparse, columns: Sparse, run: Run) -> Sparse:
-        row_count = len(rows.starts) - 1
-        products = np.bincount(row_numbers(rows), np.diff(columns.starts)[rows.columns] - 1, row_count).astype(int)
-        products[np.diff(rows.starts) < 2] = 0  # a correlation takes two ratings in common
-        room = (products // 2).clip(max=min(self.candidates, row_count - 1))
-        _check_size(int(products.sum()), int(room.sum()))
+    def _most_similar(self, rows: Sparse, columns: Sparse, plan: _Plan, run: Run) -> Sparse:
+        (room, longest), row_count = plan, len(plan.room)
         starts, lengths = np.cumsum(room) - room, np.zeros_like(room)
         kept = np.zeros(room.sum(), np.int64)
 
@@ -68,7 +69,7 @@ class Knn(Model):
             sums = np.zeros((row_count, 4), np.float32)
             others, keys = np.empty(row_count + 1, np.int32), np.empty(row_count, np.int64)
             for row in job.tolist():
-                found = keys[: correlate(rows, columns, row, self.shrinkage, sums, others, keys)]
+                found = keys[: correlate(rows, columns, row, longest[row], self.shrinkage, sums, others, keys)]
                 if len(found) > self.candidates:
                     found.partition(-self.candidates)
                     found = found[-self.candidates :]
@@ -80,6 +81,17 @@ class Knn(Model):
             run.each(search, jobs[step::ROUNDS])
         kept = kept[kept > 0]
         return Sparse(np.append(0, np.cumsum(lengths)), *unpack(kept))
+
+
+def _plan(rows: Indices, columns: Indices, row_count: int, candidates: int) -> _Plan:
+    """Size up the work from where the ratings are, and refuse too much."""
+    others, most = np.bincount(columns)[columns] - 1, np.zeros(row_count, np.int64)
+    np.maximum.at(most, rows, others)
+    # A correlation takes two ratings in common, so one at least is in the rest of the row's columns.
+    rest = np.bincount(rows, others, row_count).astype(np.int64) - most
+    room = np.minimum(rest, (rest + most) // 2).clip(max=min(candidates, row_count - 1))
+    _check_size(int(np.sum(rest + np.minimum(most, SEARCH_COST * rest))), int(room.sum()))
+    return _Plan(room, SEARCH_COST * rest + 1)
 
 
 def _check_size(products: int, similarities: int) -> None:
