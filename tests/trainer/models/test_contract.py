@@ -7,11 +7,15 @@ import numpy as np
 import pytest
 
 from penchant.artifacts.codec import decode, encode
+from penchant.domain.dataset import Dataset
+from penchant.domain.events import Events
+from penchant.domain.features import Features
+from penchant.domain.ids import Ids
 from penchant.domain.records import Description
 from penchant.domain.scale import Scale
 from penchant_trainer.fitting import fit_scorer
 from penchant_trainer.metrics import predictions, rmse, root_mean_square
-from penchant_trainer.models import MODELS
+from penchant_trainer.models import MODELS, model_class
 from penchant_trainer.recipe import Member, Recipe, load_recipe
 from penchant_trainer.run import Run
 from penchant_trainer.splits import hold_out
@@ -37,6 +41,23 @@ def fitted(name):
     return fit(name, TRAIN)
 
 
+@cache
+def with_and_without_a_crawler(items=4000):
+    """The usual ratings with a longer catalogue, then with a new user too, who has rated all of it."""
+    stars = np.random.default_rng(0).choice(TRAIN.ratings.values, items)
+    user, times = np.full(items, TRAIN.shape[0], np.int32), np.full(items, np.nan)
+    crawl = Events(user, np.arange(items, dtype=np.int32), stars, times)
+    plain = Dataset(
+        *(Ids.of([str(number) for number in range(count)]) for count in (TRAIN.shape[0] + 1, items)),
+        TRAIN.scale,
+        TRAIN.ratings,
+        Events.empty(),
+        Features.of({}, TRAIN.shape[0] + 1),
+        Features.of({item: {"half": str(item % 2)} for item in range(items)}, items),
+    )
+    return plain, plain.with_ratings(Events.joined([TRAIN.ratings, crawl]))
+
+
 def indices(*numbers):
     return np.array(numbers, np.int32)
 
@@ -49,6 +70,21 @@ def test_default_parameters_beat_the_mean_on_any_scale(name, low, high):
     train, test = replace(TRAIN, ratings=stretch(TRAIN.ratings), scale=Scale(low, high)), stretch(TEST)
     scorer = fitted(name) if train.scale == TRAIN.scale else fit(name, train)
     assert rmse(scorer, test, train.scale) < 0.97 * root_mean_square(test.values - train.ratings.values.mean())
+
+
+@pytest.mark.parametrize("name", [name for name in MODELS if "iterations" in model_class(name).model_fields])
+def test_the_learning_curve_ends_at_the_training_error(name):
+    curve, stretched = [], replace(TRAIN.ratings, values=10 * TRAIN.ratings.values)
+    train = replace(TRAIN, ratings=stretched, scale=Scale(10, 50))
+    error = rmse(fit(name, train, curve=curve), stretched, train.scale)
+    assert curve[0] > curve[-1] == pytest.approx(error, rel=0.3)  # one draw fits worse than their mean
+
+
+@pytest.mark.parametrize("name", ["nnr"])
+def test_a_default_that_follows_the_density_withstands_one_user_who_rates_everything(name):
+    plain, crawled = with_and_without_a_crawler()
+    errors = [rmse(fit(name, data), TEST, TRAIN.scale) for data in (plain, crawled)]
+    assert errors[1] < 1.05 * errors[0]
 
 
 def test_threads_do_not_change_the_model(name):

@@ -47,7 +47,8 @@ def test_backpropagation_gives_the_gradient_of_the_deep_link():
             scores = expit(w * scores + b)
         return np.sum((scores - targets) ** 2) / 2
 
-    by_score, by_layer = backpropagate(layers, targets, scores)
+    squared_error, by_score, by_layer = backpropagate(layers, targets, scores)
+    assert squared_error == pytest.approx(2 * loss(scores, layers))
     np.testing.assert_allclose(by_score, approx_fprime(scores, loss, 1e-7, layers), atol=1e-6)
     expected = approx_fprime(layers.ravel(), lambda changed: loss(scores, changed), 1e-7)
     np.testing.assert_allclose(by_layer.ravel(), [0, 0, *expected[2:]], atol=1e-6)

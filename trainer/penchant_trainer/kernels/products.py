@@ -4,7 +4,7 @@ import numpy as np
 
 from penchant.domain.arrays import Floats, Sparse
 from penchant.linalg.compiled import kernel
-from penchant.linalg.vectors import WIDTH, axpy, load, multiply, splat, store, total
+from penchant.linalg.vectors import WIDTH, axpy, load, multiply, store, total
 
 
 @kernel
@@ -16,18 +16,6 @@ def add_sampled(matrix: Sparse, left: Floats, right: Floats, start: int, stop: i
             x = load(left, row, c)
             for entry in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
                 values[entry] += total(multiply(x, load(right, columns[entry], c)))
-
-
-@kernel
-def set_product(matrix: Sparse, right: Floats, out: Floats, start: int, stop: int) -> None:
-    """Set these rows of `out` to those of S @ right."""
-    starts, columns, values = matrix
-    for row in range(start, stop):
-        for c in range(0, out.shape[1], WIDTH):
-            summed = splat(0)
-            for entry in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
-                summed = axpy(values[entry], load(right, columns[entry], c), summed)
-            store(out, row, c, summed)
 
 
 @kernel

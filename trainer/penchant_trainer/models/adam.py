@@ -22,8 +22,8 @@ MOMENTUM, MEMORY, EPSILON = 0.9, 0.999, 1e-8
 SPREAD = 0.1  # of the random factors that a descent starts from
 STEEPNESS = 5.0  # of a layer at the start, which then changes its input little
 
-# Given the scores, return the gradient of half the squared error in them, then in the link's parameters.
-Gradients = Callable[[Floats], Sequence[Floats]]
+# Given the scores, return the squared error, then the gradient of its half in them and in the link's parameters.
+Gradients = Callable[[Floats], tuple[float, *tuple[Floats, ...]]]
 
 
 class Adam:
@@ -61,9 +61,19 @@ class AdamModel(Model):
     """Let a score of 0 be the mean rating and count errors in deviations, so that the same lambdas suit any scale."""
 
     def descend(
-        self, gradients: Gradients, data: Dataset, run: Run, *, unit: float = 1.0, link: Sequence[Floats] = ()
+        self,
+        gradients: Gradients,
+        data: Dataset,
+        run: Run,
+        *,
+        width: float,
+        unit: float = 1.0,
+        link: Sequence[Floats] = (),
     ) -> FactorScorer:
-        """Return the scores, and fit the link's parameters in place. The loss counts errors in this unit."""
+        """Return the scores, and fit the link's parameters in place.
+
+        An error of 1 is `width` in ratings, and the loss counts errors in `unit`s.
+        """
         cells, rng = Cells(data, run), run.rng()
         p, q = (SPREAD * rng.standard_normal((count, self.rank), np.float32) for count in data.shape)
         user_penalty, item_penalty = (
@@ -72,7 +82,9 @@ class AdamModel(Model):
         )
         adam = Adam([p, q, *link], self.learning_rate)
         for _ in run.steps(self.iterations):
-            pulls, *others = gradients(cells.sample(p, q))
+            squared_error, *by_each = gradients(cells.sample(p, q))
+            run.curve.append(width * (squared_error / len(data.ratings)) ** 0.5)
+            pulls, *others = by_each
             by_p, by_q = cells.times(pulls, q), cells.transposed_times(pulls, p)
             adam.step([by_p + user_penalty * p, by_q + item_penalty * q, *others])
         by_user, by_item = both_ways(data.ratings, data.ratings.values, data.shape)
@@ -84,16 +96,18 @@ class AdamModel(Model):
         layers = np.array([(1, 0), *[(STEEPNESS, -STEEPNESS / 2)] * depth], np.float32)
         layers[-1, 1] += shares.logit if self.standardize else 0
         unit = shares.deviation if self.standardize else 1 / (data.scale.width or 1)
-        scores = self.descend(partial(backpropagate, layers, shares.values), data, run, unit=unit, link=[layers])
+        gradients = partial(backpropagate, layers, shares.values)
+        scores = self.descend(gradients, data, run, width=data.scale.width, unit=unit, link=[layers])
         return LinkScorer(scores, data.scale.low, data.scale.width, layers.astype(np.float64))
 
 
-def backpropagate(layers: Floats, targets: Floats, scores: Floats) -> tuple[Floats, Floats]:
-    """Return the gradient of half the squared error in the scores, and in each (w, b) but the first, whose w is 1."""
+def backpropagate(layers: Floats, targets: Floats, scores: Floats) -> tuple[float, Floats, Floats]:
+    """Return the squared error, and its half's gradient in the scores and in each (w, b) but the first, of w = 1."""
     outputs = [sigmoid(scores + layers[0, 1])]
     for w, b in layers[1:]:
         outputs.append(sigmoid(w * outputs[-1] + b))
     pulls, by_layer = outputs[-1] - targets, np.zeros_like(layers)
+    squared_error = float(pulls @ pulls)
     while outputs:
         output = outputs.pop()
         pulls *= output
@@ -101,4 +115,4 @@ def backpropagate(layers: Floats, targets: Floats, scores: Floats) -> tuple[Floa
         if layer := len(outputs):
             by_layer[layer] = pulls @ outputs[-1], pulls.sum()
             pulls *= layers[layer, 0]
-    return pulls, by_layer
+    return squared_error, pulls, by_layer

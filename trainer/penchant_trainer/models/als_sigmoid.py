@@ -4,6 +4,7 @@ from typing import Literal
 
 import numpy as np
 
+from penchant.domain.arrays import Floats
 from penchant.domain.dataset import Dataset
 from penchant.scoring.factors import FactorScorer
 from penchant.scoring.scorer import Scorer
@@ -27,5 +28,10 @@ class AlsSigmoid(AdamModel):
             return self.fit_sigmoids(0, data, run)
         standard = Standard.of(data.ratings.values) if self.standardize else Standard()
         targets = standard.values(data.ratings.values).astype(np.float32)
-        scores = self.descend(lambda scores: [scores - targets], data, run)
+
+        def gradients(scores: Floats) -> tuple[float, Floats]:
+            errors = scores - targets
+            return float(errors @ errors), errors
+
+        scores = self.descend(gradients, data, run, width=standard.deviation)
         return FactorScorer(standard.mean, scores.users, scores.items * standard.deviation)

@@ -47,20 +47,22 @@ class AlsSigmoidBias(Model):
         item_penalties = [self.item_regularization] * self.rank + [self.item_bias_regularization]
         for _ in run.steps(self.iterations):
             gauss_newton_step(by_user, users, items, user_penalties, shares, run)
-            gauss_newton_step(by_item, items, users, item_penalties, shares, run)
+            error = gauss_newton_step(by_item, items, users, item_penalties, shares, run)
+            run.curve.append(data.scale.width * (error / len(data.ratings)) ** 0.5)
         scores = FactorScorer.with_biases(shares.logit, users[:, :-1], items[:, :-1], users[:, -1], items[:, -1])
         return LinkScorer(scores, data.scale.low, data.scale.width, np.array([[1.0, 0.0]]))
 
 
 def gauss_newton_step(
     ratings: Sparse, x: Floats, other: Floats, penalties: list[float], shares: Shares, run: Run
-) -> None:
-    """Move one side's rows x, in place, to the minimum of the linearised loss."""
+) -> float:
+    """Move one side's rows x, in place, to the minimum of the linearised loss. Return the squared error before."""
     fixed = other.copy()
     fixed[:, -1] = 1
     own = sample(ratings, x, fixed, run)
     predicted = sigmoid(own + (other[:, -1] + shares.logit)[ratings.columns])
-    slopes = predicted * (1 - predicted)
+    errors, slopes = ratings.values - predicted, predicted * (1 - predicted)
     curvatures = np.maximum(slopes, FLATTEST * 4 * shares.mean * (1 - shares.mean) + 1e-9) ** 2
-    targets = own + slopes * (ratings.values - predicted) / curvatures
+    targets = own + slopes * errors / curvatures
     half_sweep(ratings._replace(values=targets), x, fixed, penalties, run, weights=curvatures / shares.deviation**2)
+    return float(errors @ errors)

@@ -3,11 +3,9 @@
 import numpy as np
 from pydantic import Field
 
-from penchant.domain.arrays import Floats
 from penchant.domain.dataset import Dataset
-from penchant_trainer.models.cells import Cells
 from penchant_trainer.models.half_sweep import both_ways, half_sweep
-from penchant_trainer.models.spectral import LowRank, SpectralModel, Truncation
+from penchant_trainer.models.spectral import Goal, LowRank, SpectralModel, Truncation
 from penchant_trainer.run import Run
 
 
@@ -23,11 +21,12 @@ class Baseline(SpectralModel):
     regularization: float = Field(8.0, gt=0, le=1e12)
     """lambda."""
 
-    def complete(self, z: Floats, cells: Cells, data: Dataset, run: Run) -> LowRank:
-        p, q = Truncation(cells, self.rank, run.rng()).of(z)
+    def complete(self, goal: Goal, data: Dataset, run: Run) -> LowRank:
+        p, q = Truncation(goal.cells, self.rank, run.rng()).of(goal.z)
         q *= np.sqrt(np.linalg.norm(p, axis=0))
-        by_user, by_item = both_ways(data.ratings, z, data.shape)
+        by_user, by_item = both_ways(data.ratings, goal.z, data.shape)
         for _ in run.steps(self.iterations):
             half_sweep(by_user, p, q, self.regularization, run)
             half_sweep(by_item, q, p, self.regularization, run)
+            goal.misfit(LowRank(p, q), run)
         return LowRank(p, q)

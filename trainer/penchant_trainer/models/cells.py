@@ -4,9 +4,9 @@ import numpy as np
 
 from penchant.domain.arrays import Floats, Sparse
 from penchant.domain.dataset import Dataset
-from penchant.linalg.sparse import group
+from penchant.linalg.sparse import group, multiply_rows
 from penchant.linalg.vectors import aligned_zeros
-from penchant_trainer.kernels.products import add_sampled, add_transposed_product, set_product
+from penchant_trainer.kernels.products import add_sampled, add_transposed_product
 from penchant_trainer.models.half_sweep import chunks, padded
 from penchant_trainer.run import Run
 
@@ -27,7 +27,7 @@ class Cells:
         """Return S @ right."""
         matrix, width = self._rows._replace(values=values), right.shape[1]
         right, out = padded(right, width), aligned_zeros(self.shape[0], width)
-        self._run.each(lambda rows: set_product(matrix, right, out, rows.start, rows.stop), self._chunks)
+        self._run.each(lambda rows: multiply_rows(matrix, right, out, rows.start, rows.stop), self._chunks)
         return out[:, :width]
 
     def transposed_times(self, values: Floats, left: Floats) -> Floats:

@@ -3,10 +3,9 @@
 import numpy as np
 from pydantic import Field
 
-from penchant.domain.arrays import Floats
 from penchant.domain.dataset import Dataset
-from penchant_trainer.models.cells import Cells
-from penchant_trainer.models.spectral import LowRank, SpectralModel, Truncation
+from penchant_trainer.models.counts import without_outliers
+from penchant_trainer.models.spectral import Goal, LowRank, SpectralModel, Truncation
 from penchant_trainer.run import Run
 
 NOISE_SHARE = 0.65  # X takes some noise out of Y as it grows, so a little may pass
@@ -30,16 +29,20 @@ class Nnr(SpectralModel):
     threshold: float | None = Field(None, ge=0, le=1e12)
     """tau. By default, 0.65 of the singular value that a Y of mere noise would reach by the last step."""
 
-    def complete(self, z: Floats, cells: Cells, data: Dataset, run: Run) -> LowRank:
+    def complete(self, goal: Goal, data: Dataset, run: Run) -> LowRank:
         rng = run.rng()
-        threshold = self._default_threshold(z, cells, rng) if self.threshold is None else self.threshold
-        truncation, y = Truncation(cells, self.rank, rng), self.learning_rate * z
+        threshold = self._default_threshold(goal, data, rng) if self.threshold is None else self.threshold
+        truncation, y = Truncation(goal.cells, self.rank, rng), self.learning_rate * goal.z
         for _ in run.steps(self.iterations):
             left, right = truncation.of(y)
             x = LowRank(left * (1 - threshold / np.linalg.norm(left, axis=0).clip(1e-12)).clip(0), right)
-            y += self.learning_rate * (z - cells.sample(*x))
+            y += self.learning_rate * goal.misfit(x, run)
         return x
 
-    def _default_threshold(self, z: Floats, cells: Cells, rng: np.random.Generator) -> float:
-        noise = Truncation(cells, 1, rng).of(z * rng.choice(np.array([-1, 1], np.float32), len(z)))
+    def _default_threshold(self, goal: Goal, data: Dataset, rng: np.random.Generator) -> float:
+        z = goal.z * rng.choice(np.array([-1, 1], np.float32), len(goal.z))
+        for side in data.ratings.users, data.ratings.items:
+            counts = np.bincount(side)
+            z *= np.sqrt(without_outliers(counts) / counts.clip(1))[side]
+        noise = Truncation(goal.cells, 1, rng).of(z)
         return NOISE_SHARE * self.iterations * self.learning_rate * float(np.linalg.norm(noise.left))

@@ -53,6 +53,20 @@ class Truncation:
         return LowRank(self._left[:, : self._rank], right @ axes[:, : self._rank])
 
 
+class Goal(NamedTuple):
+    """What X is fitted to."""
+
+    cells: Cells
+    z: Floats
+    units: Floats  # what 1 in each value of Z is in ratings
+
+    def misfit(self, x: LowRank, run: Run) -> Floats:
+        """Return Z - X in the rated cells, and add its RMSE to the run's curve."""
+        misfit = self.z - self.cells.sample(*x)
+        run.curve.append(float(np.linalg.norm(misfit * self.units)) / len(misfit) ** 0.5)
+        return misfit
+
+
 class SpectralModel(Model):
     """r(u, i) = m_i + s_i X_ui, for a low-rank X that is fitted to Z_ui = (r_ui - m_i) / s_i.
 
@@ -66,8 +80,8 @@ class SpectralModel(Model):
     """Each item's mean and deviation count this many typical ratings beside its own."""
 
     @abstractmethod
-    def complete(self, z: Floats, cells: Cells, data: Dataset, run: Run) -> LowRank:
-        """Return X, given Z in the rated cells."""
+    def complete(self, goal: Goal, data: Dataset, run: Run) -> LowRank:
+        """Return X."""
 
     def fit(self, data: Dataset, run: Run) -> FactorScorer:
         standard, items = Standard.of(data.ratings.values), data.ratings.items
@@ -77,6 +91,7 @@ class SpectralModel(Model):
         values -= means[items]
         deviations = np.sqrt((np.bincount(items, values**2, len(counts)) + self.shrinkage) / counts)
         z = (values / deviations.clip(1e-6)[items]).astype(np.float32)
-        p, q = self.complete(z, Cells(data, run), data, run)
-        q = q * (standard.deviation * deviations[:, None])
+        units = (standard.deviation * deviations).astype(np.float32)
+        p, q = self.complete(Goal(Cells(data, run), z, units[items]), data, run)
+        q = q * units[:, None]
         return FactorScorer.with_biases(standard.mean, p, q, np.zeros(len(p)), standard.deviation * means)

@@ -2,10 +2,8 @@
 
 from pydantic import Field
 
-from penchant.domain.arrays import Floats
 from penchant.domain.dataset import Dataset
-from penchant_trainer.models.cells import Cells
-from penchant_trainer.models.spectral import LowRank, SpectralModel
+from penchant_trainer.models.spectral import Goal, LowRank, SpectralModel
 from penchant_trainer.models.svp import project
 from penchant_trainer.run import Run
 
@@ -21,6 +19,6 @@ class Svd(SpectralModel):
     iterations: int = Field(30, ge=1, le=100_000)
     """Decompositions; 1 is the plain SVD. Nothing else regularises X, so too many overfit."""
 
-    def complete(self, z: Floats, cells: Cells, data: Dataset, run: Run) -> LowRank:
+    def complete(self, goal: Goal, data: Dataset, run: Run) -> LowRank:
         # The filled matrix is X + (Z - X in the rated cells): a projected gradient step of size 1.
-        return project(z, cells, self.rank, self.iterations, 1.0, run)
+        return project(goal, self.rank, self.iterations, 1.0, run)

@@ -2,10 +2,8 @@
 
 from pydantic import Field
 
-from penchant.domain.arrays import Floats
 from penchant.domain.dataset import Dataset
-from penchant_trainer.models.cells import Cells
-from penchant_trainer.models.spectral import LowRank, SpectralModel, Truncation
+from penchant_trainer.models.spectral import Goal, LowRank, SpectralModel, Truncation
 from penchant_trainer.run import Run
 
 
@@ -22,13 +20,13 @@ class Svp(SpectralModel):
     learning_rate: float = Field(1.5, gt=0, le=100)
     """eta. Past 2 it diverges where most cells are rated."""
 
-    def complete(self, z: Floats, cells: Cells, data: Dataset, run: Run) -> LowRank:
-        return project(z, cells, self.rank, self.iterations, self.learning_rate, run)
+    def complete(self, goal: Goal, data: Dataset, run: Run) -> LowRank:
+        return project(goal, self.rank, self.iterations, self.learning_rate, run)
 
 
-def project(z: Floats, cells: Cells, rank: int, iterations: int, rate: float, run: Run) -> LowRank:
-    truncation = Truncation(cells, rank, run.rng())
-    x = truncation.of(rate * z)
+def project(goal: Goal, rank: int, iterations: int, rate: float, run: Run) -> LowRank:
+    truncation = Truncation(goal.cells, rank, run.rng())
+    x = truncation.of(rate * goal.z)
     for _ in run.steps(iterations - 1):
-        x = truncation.of(rate * (z - cells.sample(*x)), plus=x)
+        x = truncation.of(rate * goal.misfit(x, run), plus=x)
     return x
