@@ -4,7 +4,7 @@ FROM base AS build
 WORKDIR /src
 COPY . .
 RUN python -m venv /opt/penchant \
-    && /opt/penchant/bin/pip install --no-cache-dir --only-binary :all: --constraint requirements.txt .
+    && /opt/penchant/bin/pip install --no-cache-dir --only-binary :all: --constraint requirements.txt ".[cluster,s3]"
 
 FROM base
 COPY --from=build /opt/penchant /opt/penchant

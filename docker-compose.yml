@@ -2,9 +2,21 @@
 #
 #     echo "POSTGRES_PASSWORD=$(openssl rand -hex 24)" >> .env
 #     docker compose up --build --detach
+#
+# To train on Dask workers (docs/scaling.md), add to .env:
+#
+#     COMPOSE_PROFILES=cluster
+#     PENCHANT_CLUSTER=tcp://scheduler:8786
+
+x-container: &container
+  build: .
+  restart: unless-stopped
+  init: true
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
 
 x-penchant: &penchant
-  build: .
+  <<: *container
   environment:
     PENCHANT_DATABASE_URL: postgresql://penchant@db:5432/penchant
     PGPASSWORD: &password ${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD in .env}
@@ -12,6 +24,7 @@ x-penchant: &penchant
     PENCHANT_API_KEY: ${PENCHANT_API_KEY:-}
     PENCHANT_ADMIN_KEY: ${PENCHANT_ADMIN_KEY:-}
     PENCHANT_THREADS: ${PENCHANT_THREADS:-}
+    PENCHANT_CLUSTER: ${PENCHANT_CLUSTER:-}
     PENCHANT_RETRAIN_EVERY: ${PENCHANT_RETRAIN_EVERY:-}
     PENCHANT_RETRAIN_AFTER: ${PENCHANT_RETRAIN_AFTER:-}
   volumes:
@@ -19,11 +32,17 @@ x-penchant: &penchant
   depends_on:
     db:
       condition: service_healthy
-  restart: unless-stopped
-  init: true
   stop_grace_period: 20s
-  cap_drop: [ALL]
-  security_opt: ["no-new-privileges:true"]
+
+# Dask runs whatever code reaches it. So it has a network that only the trainer joins, and no password or volume.
+x-dask: &dask
+  <<: *container
+  profiles: [cluster]
+  entrypoint: [dask]
+  networks: [cluster]
+  cpu_shares: 32
+  healthcheck:
+    disable: true
 
 services:
   api:
@@ -35,9 +54,19 @@ services:
   trainer:
     <<: *penchant
     command: [trainer]
+    networks: [default, cluster]
     cpu_shares: 32 # serving comes first, and a process's niceness counts only within its own container
     healthcheck:
       disable: true # the image's asks the API
+
+  scheduler:
+    <<: *dask
+    command: [scheduler, --host, scheduler, --port, "8786", --no-dashboard, --dashboard-address, "127.0.0.1:0"]
+
+  worker:
+    <<: *dask
+    command: [worker, "tcp://scheduler:8786", --nthreads, "${WORKER_THREADS:-1}", --no-dashboard]
+    scale: ${WORKERS:-2}
 
   db:
     image: postgres:15.18-trixie
@@ -52,6 +81,10 @@ services:
       interval: 2s
       retries: 30
     restart: unless-stopped
+
+networks:
+  cluster:
+    internal: true
 
 volumes:
   home:

@@ -16,7 +16,7 @@ from penchant_trainer.fitting import fit_scorer
 from penchant_trainer.metrics import rmse
 from penchant_trainer.recipe import Member, Recipe, load_recipe
 from penchant_trainer.run import Run
-from penchant_trainer.splits import folds
+from penchant_trainer.splits import Folds
 
 GIBBS, DEFAULT = Recipe.of(Member.of("gibbs", {})), load_recipe("default")
 
@@ -37,7 +37,7 @@ def with_time(names: list[str]) -> Iterator[list[str]]:
         split = reported_split(name, times=True)
         if split.train.ratings.times is not None:
             split = with_attributes(split, name)
-            *_, latest = folds(split.train, 5, "time", seed=0)
+            latest = Folds(split.train, 5, "time", seed=0)[-1]
             yield [name, measure(DEFAULT, split)[0], *(measure(each, Split(*latest))[0] for each in (DEFAULT, blind))]
 
 

@@ -26,7 +26,7 @@ from penchant_trainer.models import configure
 from penchant_trainer.models.model import Model
 from penchant_trainer.recipe import load_recipe
 from penchant_trainer.run import Run
-from penchant_trainer.splits import folds, hold_out
+from penchant_trainer.splits import Folds, hold_out
 
 TABLE_I = dict(load_recipe("paper").members)
 BASELINE = configure("baseline", {"rank": 3, "iterations": 20, "regularization": 0.1, "shrinkage": 0})
@@ -73,7 +73,7 @@ def cil_folds(rehearsal: bool) -> list[Fold]:
     """A rehearsal splits each fold's training ratings again, as a blend does to find its weights."""
     if rehearsal:
         return [hold_out(train) for train, _ in cil_folds(False)]
-    return list(folds(Dataset.assemble(read(FILES["cil"]), DEFAULT_SCALE), 5, "random", 0))
+    return list(Folds(Dataset.assemble(read(FILES["cil"]), DEFAULT_SCALE), 5, "random", 0))
 
 
 _fitted: dict[tuple[str, bool], Fits] = {}

@@ -26,6 +26,7 @@ class Settings(BaseSettings):
     api_key: SecretStr | None = None
     admin_key: SecretStr | None = None
     threads: PositiveInt | None = None
+    cluster: str | None = None  # the address of a Dask scheduler
     retrain_every: NonNegativeFloat = 86_400  # seconds
     retrain_after: NonNegativeInt = 10_000  # changes
 

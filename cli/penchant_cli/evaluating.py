@@ -13,6 +13,9 @@ from penchant_cli.model_options import ModelCommand, assignments, model_options,
 from penchant_cli.output import json_option, note, print_json, print_table
 
 if TYPE_CHECKING:
+    from penchant.domain.dataset import Dataset
+    from penchant.domain.events import Events
+    from penchant.files.events import EventFile
     from penchant_trainer.evaluation import Evaluation
     from penchant_trainer.splits import SplitKind
 
@@ -44,6 +47,7 @@ def evaluate(
     models: tuple[str, ...],
     parameters: dict[str, str],
     seed: int,
+    cluster: str | None,
     as_json: bool,
 ) -> None:
     """Measure a model or recipe on FILE, by cross-validation or on a test file."""
@@ -58,18 +62,19 @@ def evaluate(
         raise click.UsageError("--predictions takes one model, and a split that predicts every row (not by time)")
     recipes = choose_recipes(recipe, models, parameters)
     _check_folder(predictions)
-    data, ratings = files.read()
-    predicted = files.read_ratings(test) if test else ratings
-    pairs = renumber(predicted.table, data.user_ids, data.item_ids)
-    if not data.scale.holds(pairs.values).all():
-        note(f"Some test ratings are off the scale of {data.scale}, to which predictions are clipped (see --scale).")
-    with watched_run(seed) as run:
-        rounds = [(data, pairs)] if test else splits.folds(data, folds, split, seed)
-        results = evaluation.evaluate(recipes, rounds, 1 if test else folds, run, ranking=ranking)
+    with watched_run(seed, cluster) as run:
+        data, predicted = files.read()
+        if test:
+            predicted = files.read_ratings(test)
+            rounds: Sequence[splits.Fold] = [(data, _test_ratings(predicted, data))]
+        else:
+            rounds = splits.Folds(data, folds, split, seed)
+        if not predictions:
+            del predicted  # it may be as large as the data
+        results = evaluation.evaluate(recipes, rounds, run, ranking=ranking, predicting=bool(predictions))
     if predictions:
-        write_predictions(
-            predictions, predicted, results[0].trials[0].predicted if test else results[0].predicted_for(pairs)
-        )
+        pairs = renumber(predicted.table, data.user_ids, data.item_ids)
+        write_predictions(predictions, predicted, results[0].predicted_for(pairs))
     _print(results, [result.recipe.name for result in results], as_json)
 
 
@@ -93,6 +98,7 @@ def tune(
     models: tuple[str, ...],
     parameters: dict[str, str],
     seed: int,
+    cluster: str | None,
     as_json: bool,
 ) -> None:
     """Cross-validate a model on FILE with every combination of the grid's values."""
@@ -107,15 +113,22 @@ def tune(
     member = choose_recipes(recipe, models, parameters)[0].members[0]
     recipes = grid_recipes(member, {key: [each.strip() for each in text.split(",")] for key, text in grid.items()})
     _check_folder(out)
-    data, _ = files.read()
-    with watched_run(seed) as run:
-        results = evaluation.evaluate(recipes, splits.folds(data, folds, split, seed), folds, run)
+    with watched_run(seed, cluster) as run:
+        results = evaluation.evaluate(recipes, splits.Folds(files.read()[0], folds, split, seed), run)
     results.sort(key=lambda result: result.rmse)
     points = [result.recipe.members[0].chosen_parameters() for result in results]
     _print(results, [" ".join(f"{key}={point[key]}" for key in grid) for point in points], as_json)
     if out:
         out.write_text(tomli_w.dumps(results[0].recipe.document()), encoding="utf-8")
         note(f"Wrote the best. To use it: penchant train --recipe {out}")
+
+
+def _test_ratings(file: "EventFile", data: "Dataset") -> "Events":
+    from penchant.domain.dataset import renumber
+
+    if not data.scale.holds(file.table.events.values).all():
+        note(f"Some test ratings are off the scale of {data.scale}, to which predictions are clipped (see --scale).")
+    return renumber(file.table, data.user_ids, data.item_ids)
 
 
 def _check_folder(out: Path | None) -> None:

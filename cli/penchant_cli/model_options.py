@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
+cluster_option = click.option("--cluster", metavar="ADDRESS", help="Train on the workers of this Dask scheduler.")
+
 
 class ModelCommand(click.Command):
     """A command on which one --param or --grid may be followed by several K=V."""
@@ -50,6 +52,7 @@ def model_options(command: Command) -> Command:
         click.option(
             "--seed", type=click.IntRange(0, 2**32 - 1), default=0, help="The same seed gives the same model."
         ),
+        cluster_option,
     ]
     for option in reversed(options):
         command = option(command)
@@ -57,13 +60,17 @@ def model_options(command: Command) -> Command:
 
 
 @contextmanager
-def watched_run(seed: int) -> "Iterator[Run]":
+def watched_run(seed: int, cluster: str | None = None) -> "Iterator[Run]":
     """Yield a run that shows a progress bar, and says so if it has to wait for the compiler."""
     from penchant.settings import Settings
     from penchant_trainer.run import Run
     from penchant_trainer.timing import on_first_compile
 
-    threads = Settings.from_environment().training_threads()
+    settings = Settings.from_environment()
     waiting = "Compiling kernels for this machine. They are kept, so only the first run waits for them."
-    with progress_bar() as show, on_first_compile(lambda: note(waiting)):
-        yield Run(seed, threads, show)
+    with (
+        progress_bar() as show,
+        on_first_compile(lambda: note(waiting)),
+        Run(seed, settings.training_threads(), show).on_cluster(cluster or settings.cluster) as run,
+    ):
+        yield run

@@ -5,6 +5,7 @@ from contextlib import ExitStack
 
 import click
 
+from penchant_cli.model_options import cluster_option
 from penchant_cli.output import note
 
 TRAINER_NICENESS = 19  # serving comes first
@@ -37,7 +38,8 @@ def serve(host: str, port: int, workers: int, no_trainer: bool) -> None:
 
 
 @click.command()
-def trainer() -> None:
+@cluster_option
+def trainer(cluster: str | None) -> None:
     """Run queued retraining jobs, and retrain on the schedule."""
     from logging.config import dictConfig
 
@@ -50,10 +52,13 @@ def trainer() -> None:
     from penchant import logs
     from penchant.settings import Settings
     from penchant.store import Store
+    from penchant_trainer.run import Run
     from penchant_trainer.worker import Worker, trainer_name
 
     dictConfig(logs.CONFIG)
-    settings = Settings.from_environment()
+    settings = Settings.from_environment().model_copy(update={"cluster": cluster} if cluster else {})
+    with Run().on_cluster(settings.cluster):
+        pass  # a wrong address shows now, and not at the first job
     with Store.open(settings) as store, trainer_name(settings.make_home()) as name:
         worker = Worker(store, settings, name)
         when_told.callback(store.close)

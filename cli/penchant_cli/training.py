@@ -14,7 +14,14 @@ if TYPE_CHECKING:
 @click.command(cls=ModelCommand)
 @model_options
 @json_option
-def train(recipe: str | None, models: tuple[str, ...], parameters: dict[str, str], seed: int, as_json: bool) -> None:
+def train(
+    recipe: str | None,
+    models: tuple[str, ...],
+    parameters: dict[str, str],
+    seed: int,
+    cluster: str | None,
+    as_json: bool,
+) -> None:
     """Train on the store and activate the new version. Several models are blended."""
     from penchant.artifacts import open_artifacts
     from penchant.settings import Settings
@@ -25,7 +32,7 @@ def train(recipe: str | None, models: tuple[str, ...], parameters: dict[str, str
     recipes = choose_recipes(recipe, models, parameters)
     chosen = Recipe.of(*(each.members[0] for each in recipes)) if models else recipes[0]
     settings = Settings.from_environment()
-    with Store.open(settings) as store, watched_run(seed) as run:
+    with Store.open(settings) as store, watched_run(seed, cluster) as run:
         version = pipeline.train(store, open_artifacts(settings), chosen, run)
     if as_json:
         print_json(version.model_dump(mode="json"))

@@ -11,7 +11,7 @@ from penchant_trainer.fitting import fit_scorer
 from penchant_trainer.metrics import rmse
 from penchant_trainer.recipe import Member, Recipe
 from penchant_trainer.run import Run
-from penchant_trainer.splits import folds
+from penchant_trainer.splits import Folds
 from penchant_trainer.synthetic import plant
 
 PAIRS = np.indices((41, 31), np.int32).reshape(2, -1) - 1
@@ -73,11 +73,11 @@ def fit(data, sittings):
 
 def test_sittings_help_among_known_ratings_and_do_the_future_no_harm():
     data = in_sittings(mood=0.6)
-    train, test = next(folds(data, 10, "random", seed=0))
+    train, test = Folds(data, 10, "random", seed=0)[0]
     times = np.where(np.arange(len(train.ratings)) % 20, train.ratings.times, np.nan)
     train = train.with_ratings(replace(train.ratings, times=times))
     assert rmse(fit(train, True), test, data.scale) < 0.93 * rmse(fit(train, False), test, data.scale)
-    *_, (past, future) = folds(data, 2, "time", seed=0)
+    past, future = Folds(data, 2, "time", seed=0)[-1]
     assert rmse(fit(past, True), future, data.scale) < 1.001 * rmse(fit(past, False), future, data.scale)
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from penchant.domain.errors import InputError
-from penchant_trainer.splits import folds, hold_out
+from penchant_trainer.splits import Folds, hold_out
 from penchant_trainer.synthetic import plant
 from tests.datasets import dataset
 
@@ -23,7 +23,7 @@ def test_a_tenth_is_held_out_and_stays_so_as_ratings_arrive():
 
 def test_random_folds_test_each_rating_once_and_never_train_on_it():
     tested = []
-    for train, test in folds(DATA, 3, "random", seed=0):
+    for train, test in Folds(DATA, 3, "random", seed=0):
         assert pairs(DATA, train.ratings) == pairs(DATA, DATA.ratings) - pairs(DATA, test)
         tested += pairs(DATA, test)
     assert sorted(tested) == sorted(pairs(DATA, DATA.ratings))
@@ -33,7 +33,7 @@ def test_folds_by_time_learn_from_the_past_alone():
     data = dataset([(t % 7, t % 11, 3, t) for t in range(60)], interactions=plant(5, 5, 9).ratings)
     spans = [
         (len(train.interactions), *map(np.max, (train.ratings.times, test.times)))
-        for train, test in folds(data, 3, "time", seed=0)
+        for train, test in Folds(data, 3, "time", seed=0)
     ]
     assert spans == [(0, 29, 39), (0, 39, 49), (0, 49, 59)]
 
@@ -41,4 +41,4 @@ def test_folds_by_time_learn_from_the_past_alone():
 @pytest.mark.parametrize(("count", "kind", "cause"), [(5, "random", "too few"), (2, "time", "needs a time")])
 def test_impossible_folds_are_refused(count, kind, cause):
     with pytest.raises(InputError, match=cause):
-        next(folds(dataset([(user, "x", 3) for user in range(4)]), count, kind, seed=0))
+        Folds(dataset([(user, "x", 3) for user in range(4)]), count, kind, seed=0)

@@ -1,7 +1,8 @@
 """Measuring recipes on ratings that they did not learn from."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,27 +11,24 @@ from penchant.domain.arrays import Doubles
 from penchant.domain.dataset import Dataset
 from penchant.domain.events import Events
 from penchant.domain.report import RankingReport
-from penchant_trainer.fitting import fit_recipe, fit_scorer
+from penchant.scoring.scorer import Scorer
+from penchant_trainer.fitting import fit_recipe, fit_scorer, is_sharded, perform
 from penchant_trainer.metrics import predictions, root_mean_square
 from penchant_trainer.recipe import Recipe
 from penchant_trainer.run import Run
+from penchant_trainer.splits import Fold
 from penchant_trainer.timing import Stopwatch
-
-Fold = tuple[Dataset, Events]  # what to learn from, and what to predict
 
 
 @dataclass(frozen=True)
 class Trial:
     """One recipe on one fold."""
 
-    test: Events
-    predicted: Doubles
+    rmse: float
+    mae: float
     fit_seconds: float
     ranking: RankingReport | None
-
-    @property
-    def errors(self) -> Doubles:
-        return self.predicted - self.test.values
+    predicted: Events | None
 
 
 @dataclass(frozen=True)
@@ -42,15 +40,15 @@ class Evaluation:
 
     @property
     def rmse(self) -> float:
-        return float(np.mean(self._rmses()))
+        return float(np.mean([trial.rmse for trial in self.trials]))
 
     @property
     def rmse_std(self) -> float:
-        return float(np.std(self._rmses()))
+        return float(np.std([trial.rmse for trial in self.trials]))
 
     @property
     def mae(self) -> float:
-        return float(np.mean([np.abs(trial.errors).mean() for trial in self.trials]))
+        return float(np.mean([trial.mae for trial in self.trials]))
 
     @property
     def fit_seconds(self) -> float:
@@ -63,41 +61,54 @@ class Evaluation:
 
     def predicted_for(self, pairs: Events) -> Doubles:
         """Return what was predicted for each of these pairs, in the fold that tested it."""
-        keys = np.concatenate([trial.test.pair_keys() for trial in self.trials])
+        tested = [trial.predicted for trial in self.trials if trial.predicted is not None]
+        if len(tested) == 1:  # a test file, whose pairs may repeat at other times
+            return tested[0].values
+        keys = np.concatenate([each.pair_keys() for each in tested])
         order = np.argsort(keys)
-        predicted = np.concatenate([trial.predicted for trial in self.trials])
+        predicted = np.concatenate([each.values for each in tested])
         return predicted[order[np.searchsorted(keys, pairs.pair_keys(), sorter=order)]]
-
-    def _rmses(self) -> list[float]:
-        return [root_mean_square(trial.errors) for trial in self.trials]
 
 
 def evaluate(
-    recipes: Sequence[Recipe], folds: Iterable[Fold], fold_count: int, run: Run, *, ranking: bool = False
+    recipes: Sequence[Recipe], folds: Sequence[Fold], run: Run, *, ranking: bool = False, predicting: bool = False
 ) -> list[Evaluation]:
-    """Try every recipe on the same folds. One fold is in memory at a time."""
-    evaluations = [Evaluation(recipe, []) for recipe in recipes]
-    stages = [f"fold {fold + 1} of {fold_count}" for fold in range(fold_count)] if fold_count > 1 else [""]
-    for (train, test), fold_run in zip(folds, run.split(stages), strict=True):
-        for evaluation, part in zip(evaluations, fold_run.split([recipe.name for recipe in recipes]), strict=True):
-            evaluation.trials.append(_try(evaluation.recipe, train, test, part, ranking))
-    return evaluations
+    """Try every recipe on the same folds. With `predicting`, the trials keep their predictions."""
+    count = len(folds)
+    stages = [f"fold {fold + 1} of {count}" for fold in range(count)] if count > 1 else [""]
+    jobs = [
+        (partial(_try, recipe, fold, ranking, predicting), part)
+        for fold, fold_run in enumerate(run.split(stages))
+        for recipe, part in zip(recipes, fold_run.split([recipe.name for recipe in recipes]), strict=True)
+    ]
+    models = [member.model for recipe in recipes for member in recipe.members]
+    here = len(jobs) == 1 or not run.cluster or is_sharded(models, len(folds[-1][0].ratings), len(jobs))
+    trials = perform(folds, jobs, run, here=here)
+    return [Evaluation(recipe, trials[number :: len(recipes)]) for number, recipe in enumerate(recipes)]
 
 
-def _try(recipe: Recipe, train: Dataset, test: Events, run: Run, ranking: bool) -> Trial:
-    if not ranking:
-        with Stopwatch() as stopwatch:
-            scorer = fit_scorer(recipe, train, run)
-        return Trial(test, predictions(scorer, test, train.scale), stopwatch.seconds, None)
+def _try(recipe: Recipe, fold: int, ranking: bool, predicting: bool, folds: Sequence[Fold], run: Run) -> Trial:
+    train, test = folds[fold]
+    scorer, seconds, report = _with_ranker(recipe, train, test, run) if ranking else _alone(recipe, train, run)
+    predicted = predictions(scorer, test, train.scale)
+    errors, kept = predicted - test.values, replace(test, values=predicted, times=None) if predicting else None
+    return Trial(root_mean_square(errors), float(np.abs(errors).mean()), seconds, report, kept)
 
+
+def _alone(recipe: Recipe, train: Dataset, run: Run) -> tuple[Scorer, float, None]:
+    with Stopwatch() as stopwatch:
+        scorer = fit_scorer(recipe, train, run)
+    return scorer, stopwatch.seconds, None
+
+
+def _with_ranker(recipe: Recipe, train: Dataset, test: Events, run: Run) -> tuple[Scorer, float, RankingReport | None]:
     from penchant_trainer.recommending import fit_recommender, ranking_report  # its kernels take time to load
 
     fitting, tuning, measuring = run.split(["", "ranker", "top-N lists"], [5, 3, 1])
     with Stopwatch() as stopwatch:
         fit = fit_recipe(recipe, train, fitting)
         recommender, _ = fit_recommender(train, fit.scorer, fit.held_out, tuning)
-    report = ranking_report(recommender, train, test, measuring)
-    return Trial(test, predictions(fit.scorer, test, train.scale), stopwatch.seconds, report)
+    return fit.scorer, stopwatch.seconds, ranking_report(recommender, train, test, measuring)
 
 
 def _mean(documents: list[Any]) -> Any:

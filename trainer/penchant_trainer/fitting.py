@@ -1,6 +1,9 @@
 """From data to a scorer: one model, or a recipe's blend of several."""
 
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields, replace
+from functools import partial
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -20,6 +23,11 @@ from penchant_trainer.run import Run
 from penchant_trainer.splits import hold_out
 from penchant_trainer.timing import Stopwatch
 
+SHARD_FROM = 5_000_000  # ratings: with fewer, a cluster is faster with a whole fit for each of its threads
+
+Shared = TypeVar("Shared")
+Result = TypeVar("Result")
+
 
 @dataclass(frozen=True)
 class HeldOut:
@@ -36,6 +44,12 @@ class Fit:
     held_out: HeldOut
     rehearsed: Scorer  # the held-out fit as it predicts the future, where no correction by sitting helps
     members: list[MemberReport]
+
+
+class Fitted(NamedTuple):
+    scorer: Scorer
+    seconds: float
+    curve: list[float]
 
 
 def fit_model(model: Model, data: Dataset, run: Run) -> Scorer:
@@ -57,14 +71,9 @@ def fit_model(model: Model, data: Dataset, run: Run) -> Scorer:
 def fit_recipe(recipe: Recipe, data: Dataset, run: Run) -> Fit:
     """Fit the members on most ratings, weigh them on the rest, then refit those that count on all."""
     train, test = hold_out(data)
-    names = [member.name for member in recipe.members]
     rehearsing, refitting = run.split(["held-out fit", "final fit"])
 
-    rehearsed, seconds, runs = [], [], _member_runs(rehearsing, names)
-    for member, member_run in zip(recipe.members, runs, strict=True):
-        with Stopwatch() as stopwatch:
-            rehearsed.append(fit_model(member.model, train, member_run))
-        seconds.append(stopwatch.seconds)
+    rehearsed, seconds, curves = zip(*_fit_members(recipe, range(len(recipe.members)), train, rehearsing), strict=True)
     bias, weights = recipe.blend.weigh(rehearsed, train.ratings, test)
     reports = [
         MemberReport(
@@ -73,26 +82,41 @@ def fit_recipe(recipe: Recipe, data: Dataset, run: Run) -> Fit:
             weight=weights[m],
             rmse=rmse(rehearsed[m], test, data.scale) if len(test) else None,
             seconds=seconds[m],
-            curve=runs[m].curve,
+            curve=curves[m],
         )
         for m, member in enumerate(recipe.members)
     ]
 
-    used = np.flatnonzero(weights) if weights.any() else [0]
+    used = np.flatnonzero(weights).tolist() or [0]
     blended = combine(bias, [(weights[m], rehearsed[m]) for m in used])
     del rehearsed
     sittings = recipe.blend.sitting_weight(blended, train, test)
     held_out = HeldOut(train, test, with_sittings(blended, sittings, train))
-    runs = _member_runs(refitting, names)
-    refitted = [(weights[m], fit_model(recipe.members[m].model, data, runs[m])) for m in used]
+    refitted = [
+        (weights[m], each.scorer) for m, each in zip(used, _fit_members(recipe, used, data, refitting), strict=True)
+    ]
     return Fit(with_sittings(combine(bias, refitted), sittings, data), held_out, blended, reports)
 
 
 def fit_scorer(recipe: Recipe, data: Dataset, run: Run) -> Scorer:
     """Return the scorer that `fit_recipe` would. A lone model needs no weights, so it is fitted only once."""
     if len(recipe.members) == 1 and not recipe.blend.sittings:
-        return fit_model(recipe.members[0].model, data, run)
+        return _fit_members(recipe, [0], data, run)[0].scorer
     return fit_recipe(recipe, data, run).scorer
+
+
+def perform(
+    shared: Shared, jobs: Sequence[tuple[Callable[[Shared, Run], Result], Run]], run: Run, *, here: bool
+) -> list[Result]:
+    """Do each job with its own run: one after another here, or side by side as tasks of the cluster."""
+    if here or run.cluster is None:
+        return [job(shared, its_run) for job, its_run in jobs]
+    return run.cluster.perform(shared, jobs, run)
+
+
+def is_sharded(models: Iterable[Model], ratings: int, fits: int) -> bool:
+    """Tell whether a cluster should share each of these fits among its workers."""
+    return all(model.shards for model in models) and (fits == 1 or ratings >= SHARD_FROM)
 
 
 def is_finite(value: object) -> bool:
@@ -104,6 +128,18 @@ def is_finite(value: object) -> bool:
     return bool(np.isfinite(value).all()) if isinstance(value, np.ndarray | float) else True
 
 
-def _member_runs(run: Run, names: list[str]) -> list[Run]:
+def _fit_members(recipe: Recipe, numbers: Sequence[int], data: Dataset, run: Run) -> list[Fitted]:
+    members = [recipe.members[number] for number in numbers]
+    runs = run.split([member.name if len(recipe.members) > 1 else "" for member in members])
     # Members get seeds of their own, so that two of one model still differ.
-    return [replace(part, seed=run.seed + number) for number, part in enumerate(run.split(names))]
+    jobs = [
+        (partial(_fit_timed, member.model), replace(part, seed=run.seed + number))
+        for number, member, part in zip(numbers, members, runs, strict=True)
+    ]
+    return perform(data, jobs, run, here=is_sharded((each.model for each in members), len(data.ratings), len(jobs)))
+
+
+def _fit_timed(model: Model, data: Dataset, run: Run) -> Fitted:
+    with Stopwatch() as stopwatch:
+        scorer = fit_model(model, data, run)
+    return Fitted(scorer, stopwatch.seconds, run.curve)

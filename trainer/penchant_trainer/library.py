@@ -1,6 +1,7 @@
 """Penchant from Python, with no store or server: fit, cross-validate and predict from arrays or a data frame."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -24,8 +25,7 @@ from penchant_trainer.fitting import fit_scorer
 from penchant_trainer.metrics import predictions
 from penchant_trainer.recipe import Recipe, choose_recipes
 from penchant_trainer.run import Run
-from penchant_trainer.splits import SplitKind
-from penchant_trainer.splits import folds as make_folds
+from penchant_trainer.splits import Folds, SplitKind
 
 
 @dataclass(frozen=True)
@@ -81,11 +81,18 @@ def from_frame(
 
 
 def fit(
-    data: Dataset, model: str | None = None, *, recipe: str | Path | None = None, seed: int = 0, **parameters: Any
+    data: Dataset,
+    model: str | None = None,
+    *,
+    recipe: str | Path | None = None,
+    seed: int = 0,
+    cluster: str | None = None,
+    **parameters: Any,
 ) -> Predictor:
     """Fit a model with its parameters, or a recipe: `default` if neither is named."""
-    scorer = fit_scorer(_recipe(recipe, model, parameters), data, _run(seed))
-    return Predictor(scorer, data.user_ids, data.item_ids, data.scale)
+    chosen = _recipe(recipe, model, parameters)
+    with _run(seed, cluster) as run:
+        return Predictor(fit_scorer(chosen, data, run), data.user_ids, data.item_ids, data.scale)
 
 
 def cross_validate(
@@ -96,19 +103,22 @@ def cross_validate(
     folds: int = 5,
     split: SplitKind = "random",
     seed: int = 0,
+    cluster: str | None = None,
     **parameters: Any,
 ) -> Evaluation:
     """Measure what `fit` would make. The result has `rmse`, `rmse_std`, `mae` and `fit_seconds`."""
     chosen = _recipe(recipe, model, parameters)
-    return evaluate([chosen], make_folds(data, folds, split, seed), folds, _run(seed))[0]
+    with _run(seed, cluster) as run:
+        return evaluate([chosen], Folds(data, folds, split, seed), run)[0]
 
 
 def _recipe(recipe: str | Path | None, model: str | None, parameters: Mapping[str, Any]) -> Recipe:
     return choose_recipes(recipe, [model] if model else [], parameters)[0]
 
 
-def _run(seed: int) -> Run:
-    return Run(seed, Settings.from_environment().training_threads())
+def _run(seed: int, cluster: str | None) -> AbstractContextManager[Run]:
+    settings = Settings.from_environment()
+    return Run(seed, settings.training_threads()).on_cluster(cluster or settings.cluster)
 
 
 def _table(

@@ -1,13 +1,19 @@
-"""What a fit is given besides its data: a seed, threads and somewhere to report progress."""
+"""What a fit is given besides its data: a seed, threads, perhaps a cluster, and somewhere to report progress."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import accumulate, pairwise
-from typing import Self, TypeVar
+from typing import TYPE_CHECKING, Self, TypeVar
 
 import numpy as np
+
+from penchant.domain.errors import ClusterError
+
+if TYPE_CHECKING:
+    from penchant_trainer.cluster import Cluster
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -24,6 +30,7 @@ class Run:
     stage: str = ""
     span: tuple[float, float] = (0.0, 1.0)
     curve: list[float] = field(default_factory=list)  # a fit appends its training RMSE where that costs nothing
+    cluster: "Cluster | None" = None
 
     def rng(self) -> np.random.Generator:
         return np.random.default_rng(self.seed)
@@ -52,6 +59,19 @@ class Run:
     def each(self, work: Callable[[Job], Result], jobs: Iterable[Job]) -> list[Result]:
         """Do the jobs on this run's threads. Cut work into jobs without regard to `threads`, so results agree."""
         return list(map(work, jobs) if self.threads == 1 else _pool(self.threads).map(work, jobs))
+
+    @contextmanager
+    def on_cluster(self, address: str | None) -> Iterator[Self]:
+        """Yield this run with the workers of that Dask scheduler, if there is an address."""
+        if not address:
+            yield self
+            return
+        try:
+            from penchant_trainer.cluster import Cluster
+        except ModuleNotFoundError:
+            raise ClusterError("a cluster needs Dask: install Penchant with its extra, as penchant[cluster]") from None
+        with closing(Cluster(address)) as cluster:
+            yield replace(self, cluster=cluster)
 
 
 @cache

@@ -33,7 +33,7 @@ class LeaseLost(Exception):
 
 class Worker:
     def __init__(self, store: Store, settings: Settings, name: str) -> None:
-        self._store, self._name = store, name
+        self._store, self._name, self._cluster = store, name, settings.cluster
         self._artifacts = open_artifacts(settings)
         self._threads = settings.training_threads()
         self._schedule = Schedule(settings.retrain_every, settings.retrain_after)
@@ -87,12 +87,12 @@ class Worker:
 
     def _train(self, job: Job) -> None:
         store = self._store
-        with _keeping_lease(store, job) as watcher:
+        with _keeping_lease(store, job) as watcher, Run(0, self._threads, watcher).on_cluster(self._cluster) as run:
             candidate = make_candidate(
                 store,
                 self._artifacts,
                 Recipe.from_document(job.recipe),
-                Run(threads=self._threads, watcher=watcher),
+                run,
                 gate=lambda report: reason_to_reject(report, store.versions.active()),
             )
         version = store.jobs.publish(job, candidate)

@@ -32,5 +32,9 @@ class BucketError(ArtifactError):
     """The bucket of artifacts cannot be used right now; the same call may work later."""
 
 
+class ClusterError(PenchantError):
+    """The Dask cluster cannot be reached, or cannot do the work."""
+
+
 class DivergenceError(PenchantError):
     """A fit produced numbers that are not finite."""

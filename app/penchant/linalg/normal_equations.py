@@ -11,9 +11,22 @@ import numpy as np
 
 from penchant.domain.arrays import Floats, Sparse
 from penchant.linalg.compiled import kernel
-from penchant.linalg.vectors import TILE, WIDTH, add_tile, axpy, load, multiply, multiply_add, splat, store, total
+from penchant.linalg.vectors import (
+    TILE,
+    WIDTH,
+    add_tile,
+    axpy,
+    load,
+    multiply,
+    multiply_add,
+    prefetch,
+    splat,
+    store,
+    total,
+)
 
 BATCH = 96  # entries gathered at a time, to stay in the first-level cache
+AHEAD = 24  # entries between asking memory for a row and using it
 
 
 class Problem(NamedTuple):
@@ -31,7 +44,7 @@ class Problem(NamedTuple):
 def accumulate(problem: Problem, row: int, batch: Floats, gram: Floats) -> None:
     """Set `gram` to the row's Gram matrix. `batch` is scratch space of BATCH rows."""
     (starts, columns, values), weights, design, offsets, roots, size = problem
-    lanes, weighted = design.shape[1], len(weights) > 0
+    lanes, weighted, last = design.shape[1], len(weights) > 0, np.uint64(len(columns) - 1)
     for c in range(0, lanes, WIDTH):
         for j in range(c + WIDTH):
             store(gram, j, c, splat(0))
@@ -40,9 +53,11 @@ def accumulate(problem: Problem, row: int, batch: Floats, gram: Floats) -> None:
         for n in range(count):
             entry = np.uint64(first + n)
             i = np.uint32(columns[entry])
+            later = columns[min(entry + np.uint64(AHEAD), last)]
             root = roots[i] * np.sqrt(weights[entry]) if weighted else roots[i]
             c = 0
             while c < lanes:  # LLVM unrolls a `for` here, which costs more than these one or two turns
+                prefetch(design, later, c)
                 store(batch, n, c, multiply(splat(root), load(design, i, c)))
                 c += WIDTH
             batch[n, np.uint64(size)] = root * (values[entry] - offsets[i])

@@ -14,7 +14,7 @@ def group(rows: Indices, columns: Indices, values: NDArray[Any], row_count: int)
     """Group entries by row, keeping their order within each."""
     starts = np.append(0, np.cumsum(np.bincount(rows, minlength=row_count)))
     grouped = Sparse(starts, np.empty(len(rows), np.int32), np.empty(len(rows), np.float32))
-    _scatter(rows, columns, values.astype(np.float32), starts[:-1].copy(), grouped.columns, grouped.values)
+    _scatter(rows, columns, values.astype(np.float32, copy=False), starts[:-1].copy(), grouped.columns, grouped.values)
     return grouped
 
 
@@ -29,12 +29,14 @@ def transpose(sparse: Sparse, column_count: int) -> Sparse:
 
 @kernel
 def multiply_rows(sparse: Sparse, dense: Floats, out: Floats, start: int, stop: int) -> None:
-    """Set these rows of `out` to those of sparse @ dense. Both matrices come from `aligned_zeros`."""
+    """Set these rows of `out` to those of sparse @ dense, whose rows are whole vectors. No values stand for ones."""
+    valued = len(sparse.values) > 0
     for row in range(start, stop):
         for c in range(0, out.shape[1], WIDTH):
             total = splat(0)
             for entry in range(np.uint64(sparse.starts[row]), np.uint64(sparse.starts[row + 1])):
-                total = axpy(sparse.values[entry], load(dense, sparse.columns[entry], c), total)
+                value = sparse.values[entry] if valued else np.float32(1)
+                total = axpy(value, load(dense, sparse.columns[entry], c), total)
             store(out, row, c, total)
 
 

@@ -6,7 +6,7 @@ import pytest
 from penchant.linalg.normal_equations import Problem
 from penchant.linalg.sparse import group
 from penchant.linalg.vectors import aligned_zeros
-from penchant_trainer.kernels.sampling import Effects, Rows, draw_effects, draw_rows
+from penchant_trainer.kernels.sampling import Effects, Members, Rows, draw_effects, draw_rows
 from penchant_trainer.models.half_sweep import padded
 
 COPIES = 20_000
@@ -33,7 +33,7 @@ def test_rows_are_drawn_from_their_conditional(size, relaxation):
     problem = Problem(entries, np.empty(0, np.float32), padded(design, size + 1), offsets, roots, size)
     x, *given = (padded(np.broadcast_to(each, start.shape), size + 1) for each in (start, centre, implicit))
     state = Rows(x, *given, 2 * ones, x.copy(), ones)
-    sums = draw_rows(problem, precision, state, relaxation, 7, range(COPIES))
+    sums = draw_rows(problem, precision, state, relaxation, 7, 0)
 
     x = x[:, :size]
     assert_drawn_from(x, mean, posterior)
@@ -52,10 +52,11 @@ def test_overlapping_effects_reach_their_joint_posterior():
     numbers = np.array([feature * COPIES + copy, 3 * copy + row], np.int32)
     members, groups = group(*numbers, amounts[feature, row], 2 * COPIES), np.arange(2, dtype=np.int32).repeat(COPIES)
     masses = np.sum(amounts**2, axis=1, dtype=np.float32)[groups]
-    effects = Effects(members, masses, groups, np.float32([[2], [5]]), aligned_zeros(2 * COPIES, 1))
+    members = Members(0, members, members.values / 2, np.full(3 * COPIES, 2, np.float32))
+    effects = Effects(masses, groups, np.float32([[2], [5]]), aligned_zeros(2 * COPIES, 1))
     residuals = padded(np.tile(x, COPIES)[:, None], 1)
     for key in np.random.default_rng(0).integers(2**63, size=12).tolist():
-        draw_effects(effects, np.float32([3]), 0.5, key, residuals, aligned_zeros(2, 1))
+        draw_effects(members, effects, np.float32([3]), 0.5, key, residuals, aligned_zeros(2, 1))
 
     y, posterior = effects.y[:, 0].reshape(2, COPIES).T, 3 * amounts @ amounts.T + np.diag([2, 5])
     assert_drawn_from(y, np.linalg.solve(posterior, 3 * amounts @ x), posterior)

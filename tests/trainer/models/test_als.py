@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 
 from penchant.linalg.sparse import group
+from penchant_trainer.blocks import Blocks, chunks
 from penchant_trainer.metrics import rmse
 from penchant_trainer.models.als import Als
 from penchant_trainer.models.als_bias import AlsBias
-from penchant_trainer.models.half_sweep import chunks, half_sweep
+from penchant_trainer.models.half_sweep import half_sweep
 from penchant_trainer.run import Run
 from penchant_trainer.splits import hold_out
 from penchant_trainer.synthetic import plant
@@ -41,7 +42,7 @@ def test_a_half_sweep_solves_each_rows_normal_equations(size):
 
     before = np.sum(weights * (values - offsets - x @ fixed.T) ** 2)
     errors = [
-        half_sweep(entries, x, fixed, penalty, Run(), offsets=offsets, weights=weights[seen])
+        half_sweep(Blocks(entries, Run(), np.float32(weights[seen])), x, fixed, penalty, offsets)
         for _ in range(1 if size < 32 else 60)
     ]
 

@@ -80,7 +80,7 @@ def test_the_learning_curve_ends_at_the_training_error(name):
     assert curve[0] > curve[-1] == pytest.approx(error, rel=0.3)  # one draw fits worse than their mean
 
 
-@pytest.mark.parametrize("name", ["nnr"])
+@pytest.mark.parametrize("name", ["als", "als-bias", "nnr"])
 def test_a_default_that_follows_the_density_withstands_one_user_who_rates_everything(name):
     plain, crawled = with_and_without_a_crawler()
     errors = [rmse(fit(name, data), TEST, TRAIN.scale) for data in (plain, crawled)]

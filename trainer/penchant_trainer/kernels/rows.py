@@ -1,4 +1,4 @@
-"""Penalised least squares for a stretch of rows: the half sweep of ALS."""
+"""Penalised least squares for a block of rows: the half sweep of ALS."""
 
 from penchant.domain.arrays import Floats
 from penchant.linalg.compiled import kernel
@@ -7,23 +7,22 @@ from penchant.linalg.normal_equations import BATCH, Problem, accumulate, factor,
 from penchant.linalg.vectors import WIDTH, aligned_zeros, load, store, workspace
 
 
-def solve_exactly(problem: Problem, penalty: Floats, x: Floats, rows: range) -> float:
-    """Solve these rows of x, and return the weighted squared error that they had before."""
+def solve_exactly(problem: Problem, penalty: Floats, x: Floats) -> float:
+    """Solve the rows of x, and return the weighted squared error that they had before."""
     lanes = x.shape[1]
-    scratch = workspace(lanes, BATCH, lanes, lanes, lanes, 2)
-    return _solve(problem, penalty, x, rows.start, rows.stop, scratch)
+    return _solve(problem, penalty, x, workspace(lanes, BATCH, lanes, lanes, lanes, 2))
 
 
-def solve_roughly(problem: Problem, penalty: Floats, x: Floats, rows: range) -> float:
+def solve_roughly(problem: Problem, penalty: Floats, x: Floats) -> float:
     """The same by a few conjugate-gradient steps from where x stands."""
-    return _improve(problem, penalty, x, rows.start, rows.stop, aligned_zeros(SCRATCH_ROWS, x.shape[1]))
+    return _improve(problem, penalty, x, aligned_zeros(SCRATCH_ROWS, x.shape[1]))
 
 
 @kernel
-def _solve(problem: Problem, penalty: Floats, x: Floats, start: int, stop: int, scratch: tuple[Floats, ...]) -> float:
+def _solve(problem: Problem, penalty: Floats, x: Floats, scratch: tuple[Floats, ...]) -> float:
     batch, gram, system, steps, pair = scratch
     error = 0.0
-    for row in range(start, stop):
+    for row in range(len(x)):
         accumulate(problem, row, batch, gram)
         error += squared_error(gram, problem.size, x, row, pair)
         factor(gram, 1.0, penalty, problem.size, system, steps)
@@ -34,8 +33,8 @@ def _solve(problem: Problem, penalty: Floats, x: Floats, start: int, stop: int, 
 
 
 @kernel
-def _improve(problem: Problem, penalty: Floats, x: Floats, start: int, stop: int, scratch: Floats) -> float:
+def _improve(problem: Problem, penalty: Floats, x: Floats, scratch: Floats) -> float:
     error = 0.0
-    for row in range(start, stop):
+    for row in range(len(x)):
         error += improve(problem, penalty, x, row, scratch)
     return error

@@ -7,8 +7,8 @@ import numpy as np
 
 from penchant.domain.arrays import Floats, Indices, Sparse
 from penchant.linalg.compiled import kernel
-from penchant.linalg.normal_equations import BATCH, Problem, accumulate, factor, squared_error, substitute
-from penchant.linalg.vectors import WIDTH, axpy, load, multiply, multiply_add, splat, store, workspace
+from penchant.linalg.normal_equations import AHEAD, BATCH, Problem, accumulate, factor, squared_error, substitute
+from penchant.linalg.vectors import WIDTH, axpy, load, multiply, multiply_add, prefetch, splat, store, workspace
 
 QUANTILES = np.array([NormalDist().inv_cdf((step + 0.5) / 4096) for step in range(4096)], np.float32)
 
@@ -24,8 +24,8 @@ class Rows(NamedTuple):
     error: Floats  # out: the squared error of the new x, before `weight`
 
 
-def draw_rows(problem: Problem, precision: Floats, state: Rows, relaxation: float, key: int, rows: range) -> Floats:
-    """Draw these rows of x, each from Normal(centre, 1 / precision) times its likelihood.
+def draw_rows(problem: Problem, precision: Floats, state: Rows, relaxation: float, key: int, first: int) -> Floats:
+    """Draw the rows of x, each from Normal(centre, 1 / precision) times its likelihood. They are rows from `first` on.
 
     Return five sums over the rows, for each lane: the slope and the curvature of minus the log likelihood as
     x - centre is stretched, the same as `implicit` is, and the curvature as x is shifted.
@@ -33,24 +33,24 @@ def draw_rows(problem: Problem, precision: Floats, state: Rows, relaxation: floa
     lanes = state.x.shape[1]
     scratch = workspace(lanes, BATCH, lanes, lanes, lanes, lanes, 2, 5)
     np.fill_diagonal(scratch[2][: problem.size], precision)
-    _draw_rows(problem, state, relaxation, key, rows.start, rows.stop, scratch)
+    _draw_rows(problem, state, relaxation, key, first, scratch)
     return scratch[-1][:, : problem.size].copy()
 
 
 @kernel
 def _draw_rows(
-    problem: Problem, state: Rows, relaxation: float, key: int, start: int, stop: int, scratch: tuple[Floats, ...]
+    problem: Problem, state: Rows, relaxation: float, key: int, first: int, scratch: tuple[Floats, ...]
 ) -> None:
     x, centre, implicit, weight, mean, error = state
     batch, gram, prior, system, steps, pair, sums = scratch
     size, rho, spread = problem.size, np.float32(relaxation), np.float32(np.sqrt(1 - relaxation**2))
-    for row in range(start, stop):
+    for row in range(len(x)):
         u = np.uint64(row)
         accumulate(problem, row, batch, gram)
         for j in range(size):
             prior[j, np.uint64(size)] = prior[j, j] * centre[u, j]
         factor(gram, np.float64(weight[u]), prior, size, system, steps)
-        _fill_normal(pair, key, row)
+        _fill_normal(pair, key, first + row)
         for j in range(size):
             pair[1, j] /= np.sqrt(system[j, j])
         substitute(steps, size, pair)
@@ -86,38 +86,65 @@ def stretch(state: Rows, growth: Floats) -> None:
 class Effects(NamedTuple):
     """Sparse features and what each adds to the prior mean of a row that has it."""
 
-    members: Sparse  # for each feature, the rows that have it and how much
-    masses: Floats  # the sum of the squares of those amounts
+    masses: Floats  # the sum of the squares of the amounts that the rows have of it
     groups: Indices  # each feature's row of `precisions`
     precisions: Floats
     y: Floats
 
 
+class Members(NamedTuple):
+    """The rows that have each feature from `first` on. In entry e, row u has the amount weights[e] * scales[u]."""
+
+    first: int
+    entries: Sparse
+    weights: Floats  # empty for all ones
+    scales: Floats
+
+
 @kernel
-def draw_effects(effects: Effects, precision: Floats, relaxation: float, key: int, e: Floats, pair: Floats) -> None:
+def draw_effects(
+    members: Members, effects: Effects, precision: Floats, relaxation: float, key: int, e: Floats, pair: Floats
+) -> None:
     """Draw each y[j] in turn, keeping current the residuals e = x - centre, which have this precision in each lane.
 
     `pair` is scratch space of two rows.
     """
-    (starts, rows, amounts), masses, groups, own, y = effects
+    first, (starts, rows, _), weights, scales = members
+    masses, groups, own, y = effects
     lanes, rho, spread = y.shape[1], np.float32(relaxation), np.float32(np.sqrt(1 - relaxation**2))
-    for j in range(len(y)):
-        span, mass, group = range(np.uint64(starts[j]), np.uint64(starts[j + 1])), masses[j], np.uint32(groups[j])
-        for c in range(0, lanes, WIDTH):
-            pull = splat(0)
+    weighted, last = len(weights) > 0, np.uint64(len(rows) - 1)
+
+    def visit(entry: int, c: int, d: int) -> tuple[np.uint32, np.float32]:
+        """Return the entry's row and amount, and ask for a later row."""
+        row, later = np.uint32(rows[entry]), rows[min(np.uint64(entry) + np.uint64(AHEAD), last)]
+        prefetch(e, later, c)
+        prefetch(e, later, d)
+        return row, scales[row] * weights[entry] if weighted else scales[row]
+
+    for j in range(first, first + len(starts) - 1):
+        span = range(np.uint64(starts[j - first]), np.uint64(starts[j - first + 1]))
+        mass, group = masses[j], np.uint32(groups[j])
+        for c in range(0, lanes, 2 * WIDTH):  # two vectors at a time halve the trips to memory
+            d, pull, next_pull = min(c + WIDTH, lanes - WIDTH), splat(0), splat(0)
             for entry in span:
-                pull = axpy(amounts[entry], load(e, rows[entry], c), pull)
+                row, share = visit(entry, c, d)
+                pull, next_pull = axpy(share, load(e, row, c), pull), axpy(share, load(e, row, d), next_pull)
             store(pair, 0, c, pull)
+            store(pair, 0, d, next_pull)
         _fill_normal(pair, key, j)
         for k in range(len(precision)):
             variance = np.float32(1) / (own[group, k] + precision[k] * mass)
             offset = y[j, k] - variance * precision[k] * (pair[0, k] + mass * y[j, k])
             pair[0, k] = offset + rho * offset - spread * np.sqrt(variance) * pair[1, k]
             y[j, k] -= pair[0, k]
-        for c in range(0, lanes, WIDTH):
-            change = load(pair, 0, c)
+        for c in range(0, lanes, 2 * WIDTH):
+            d = min(c + WIDTH, lanes - WIDTH)
+            change, next_change = load(pair, 0, c), load(pair, 0, d)
             for entry in span:
-                store(e, rows[entry], c, axpy(amounts[entry], change, load(e, rows[entry], c)))
+                row, share = visit(entry, c, d)
+                new, next_new = axpy(share, change, load(e, row, c)), axpy(share, next_change, load(e, row, d))
+                store(e, row, c, new)
+                store(e, row, d, next_new)
 
 
 @kernel

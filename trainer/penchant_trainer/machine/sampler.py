@@ -13,9 +13,9 @@ from penchant.domain.arrays import Floats, Indices
 from penchant.domain.errors import InputError
 from penchant.linalg.sparse import group
 from penchant.linalg.vectors import aligned_zeros
+from penchant_trainer.blocks import chunks
 from penchant_trainer.kernels.machine import Cases, Group, Likelihood, draw_features, score, summarise
 from penchant_trainer.machine.tasks import Task
-from penchant_trainer.models.half_sweep import chunks
 from penchant_trainer.models.model import Model
 from penchant_trainer.run import Run
 from penchant_trainer.sets import as_sparse

@@ -6,6 +6,8 @@ from pydantic import Field
 from penchant.domain.arrays import Floats, Sparse
 from penchant.domain.dataset import Dataset
 from penchant.scoring.factors import FactorScorer
+from penchant_trainer.blocks import hold
+from penchant_trainer.models.counts import without_outliers
 from penchant_trainer.models.half_sweep import both_ways, half_sweep
 from penchant_trainer.models.model import Model
 from penchant_trainer.models.standard import Standard
@@ -19,6 +21,8 @@ class Als(Model):
 
     Each iteration solves every p_u with Q fixed, then every q_i. A user or item with no ratings gets the average row.
     """
+
+    shards = True
 
     rank: int = Field(10, ge=1, le=1024)
     """Factors for each user and item."""
@@ -38,9 +42,10 @@ class Als(Model):
         p = np.zeros((data.shape[0], self.rank), np.float32)
         usual = usual_penalty(by_user, by_item)
         user_penalty, item_penalty = self.user_regularization or usual, self.item_regularization or usual
+        of_users, of_items = hold(by_user, run), hold(by_item, run)
         for _ in run.steps(self.iterations):
-            half_sweep(by_user, p, q, user_penalty, run)
-            error = half_sweep(by_item, q, p, item_penalty, run)
+            half_sweep(of_users, p, q, user_penalty)
+            error = half_sweep(of_items, q, p, item_penalty)
             run.curve.append(standard.deviation * (error / len(data.ratings)) ** 0.5)
         return FactorScorer(standard.mean, filled(p, by_user), filled(q, by_item) * standard.deviation)
 
@@ -50,7 +55,7 @@ def usual_penalty(by_user: Sparse, by_item: Sparse) -> float:
 
     A penalty of lambda on both sides removes every factor whose singular value is less than lambda.
     """
-    counts = (np.diff(side.starts) for side in (by_user, by_item))
+    counts = (without_outliers(np.diff(side.starts)) for side in (by_user, by_item))
     busyness = sum(np.sqrt(np.sum(count**2) / np.sum(count)) for count in counts)
     return NOISE_SHARE * float(busyness) * (float(by_user.values.std()) or 1.0)
 

@@ -3,9 +3,10 @@
 import numpy as np
 from pydantic import Field
 
-from penchant.domain.arrays import Floats, Sparse
+from penchant.domain.arrays import Floats
 from penchant.domain.dataset import Dataset
 from penchant.scoring.factors import FactorScorer
+from penchant_trainer.blocks import Blocks, hold
 from penchant_trainer.models.als import usual_penalty
 from penchant_trainer.models.half_sweep import both_ways, half_sweep
 from penchant_trainer.models.model import Model
@@ -19,6 +20,8 @@ class AlsBias(Model):
     It minimises the squared error + lambda_u |P|^2 + lambda_v |Q|^2 + lambda_bu |b|^2 + lambda_bv |c|^2. Each iteration
     solves every (p_u, b_u) with the items fixed, then every (q_i, c_i). An unknown user or item has zeros.
     """
+
+    shards = True
 
     rank: int = Field(14, ge=0, le=1024)
     """Factors for each user and item; 0 leaves the mean and the biases."""
@@ -43,17 +46,18 @@ class AlsBias(Model):
         items[:, :-1] = run.rng().normal(0, 0.1, (len(items), self.rank))
         usual = usual_penalty(by_user, by_item)
         user_penalty, item_penalty = self.user_regularization or usual, self.item_regularization or usual
+        of_users, of_items = hold(by_user, run), hold(by_item, run)
         for _ in run.steps(self.iterations):
-            _solve(by_user, users, items, user_penalty, self.user_bias_regularization, run)
-            error = _solve(by_item, items, users, item_penalty, self.item_bias_regularization, run)
+            _solve(of_users, users, items, user_penalty, self.user_bias_regularization)
+            error = _solve(of_items, items, users, item_penalty, self.item_bias_regularization)
             run.curve.append(standard.deviation * (error / len(ratings)) ** 0.5)
         items *= standard.deviation
         biases = users[:, -1] * standard.deviation, items[:, -1]
         return FactorScorer.with_biases(standard.mean, users[:, :-1], items[:, :-1], *biases)
 
 
-def _solve(ratings: Sparse, x: Floats, other: Floats, penalty: float, bias_penalty: float, run: Run) -> float:
+def _solve(ratings: Blocks, x: Floats, other: Floats, penalty: float, bias_penalty: float) -> float:
     fixed = other.copy()
     fixed[:, -1] = 1
     penalties = [penalty] * (x.shape[1] - 1) + [bias_penalty]
-    return half_sweep(ratings, x, fixed, penalties, run, offsets=other[:, -1])
+    return half_sweep(ratings, x, fixed, penalties, offsets=other[:, -1])

@@ -7,6 +7,7 @@ from penchant.domain.arrays import Floats, Sparse
 from penchant.domain.dataset import Dataset
 from penchant.scoring.factors import FactorScorer
 from penchant.scoring.link import LinkScorer, sigmoid
+from penchant_trainer.blocks import Blocks
 from penchant_trainer.models.cells import sample
 from penchant_trainer.models.half_sweep import both_ways, half_sweep
 from penchant_trainer.models.model import Model
@@ -64,5 +65,6 @@ def gauss_newton_step(
     errors, slopes = ratings.values - predicted, predicted * (1 - predicted)
     curvatures = np.maximum(slopes, FLATTEST * 4 * shares.mean * (1 - shares.mean) + 1e-9) ** 2
     targets = own + slopes * errors / curvatures
-    half_sweep(ratings._replace(values=targets), x, fixed, penalties, run, weights=curvatures / shares.deviation**2)
+    weights = (curvatures / shares.deviation**2).astype(np.float32)
+    half_sweep(Blocks(ratings._replace(values=targets), run, weights), x, fixed, penalties)
     return float(errors @ errors)

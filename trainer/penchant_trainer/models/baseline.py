@@ -4,6 +4,7 @@ import numpy as np
 from pydantic import Field
 
 from penchant.domain.dataset import Dataset
+from penchant_trainer.blocks import Blocks
 from penchant_trainer.models.half_sweep import both_ways, half_sweep
 from penchant_trainer.models.spectral import Goal, LowRank, SpectralModel, Truncation
 from penchant_trainer.run import Run
@@ -24,9 +25,9 @@ class Baseline(SpectralModel):
     def complete(self, goal: Goal, data: Dataset, run: Run) -> LowRank:
         p, q = Truncation(goal.cells, self.rank, run.rng()).of(goal.z)
         q *= np.sqrt(np.linalg.norm(p, axis=0))
-        by_user, by_item = both_ways(data.ratings, goal.z, data.shape)
+        by_user, by_item = (Blocks(side, run) for side in both_ways(data.ratings, goal.z, data.shape))
         for _ in run.steps(self.iterations):
-            half_sweep(by_user, p, q, self.regularization, run)
-            half_sweep(by_item, q, p, self.regularization, run)
+            half_sweep(by_user, p, q, self.regularization)
+            half_sweep(by_item, q, p, self.regularization)
             goal.misfit(LowRank(p, q), run)
         return LowRank(p, q)

@@ -6,8 +6,9 @@ from penchant.domain.arrays import Floats, Sparse
 from penchant.domain.dataset import Dataset
 from penchant.linalg.sparse import group, multiply_rows
 from penchant.linalg.vectors import aligned_zeros
+from penchant_trainer.blocks import chunks
 from penchant_trainer.kernels.products import add_sampled, add_transposed_product
-from penchant_trainer.models.half_sweep import chunks, padded
+from penchant_trainer.models.half_sweep import padded
 from penchant_trainer.run import Run
 
 

@@ -6,7 +6,7 @@ from math import copysign
 import numpy as np
 from pydantic import Field
 
-from penchant.domain.arrays import Doubles
+from penchant.domain.arrays import Floats
 from penchant.domain.dataset import Dataset
 from penchant.linalg.vectors import WIDTH
 from penchant.scoring.factors import FactorScorer
@@ -32,6 +32,8 @@ class Gibbs(Model):
     gets the prior mean of one with no history.
     """
 
+    shards = True
+
     rank: int | None = Field(None, ge=0, le=126)
     """Factors for each user and item. By default it is 14, 30, 62 or 126: the sparser the ratings, the fewer."""
     max_rank: int = Field(30, ge=0, le=126)
@@ -41,21 +43,21 @@ class Gibbs(Model):
 
     def fit(self, data: Dataset, run: Run) -> FactorScorer:
         standard, rng = Standard.of(data.ratings.values), run.rng()
-        users, items = self._start(data, standard.values(data.ratings.values), rng, run)
+        users, items = self._start(data, standard.values(data.ratings.values).astype(np.float32), rng, run)
         average, alpha, burn_in = Average(users, items), 2.0, min(BURN_IN, self.iterations - 1)
         for sweep in run.steps(self.iterations):
             # From a cold start, over-relaxation draws too narrowly.
             relaxation = RELAXATION if sweep >= burn_in else 0.0
             user_prior, item_prior = (partial(side.prior.draw, side.rows, relaxation) for side in (users, items))
-            alpha = users.draw(items, alpha, relaxation, run, meanwhile=[item_prior] if sweep else [])
-            alpha = items.draw(users, alpha, relaxation, run, meanwhile=[user_prior])
+            alpha = users.draw(items, alpha, relaxation, meanwhile=[item_prior] if sweep else [])
+            alpha = items.draw(users, alpha, relaxation, meanwhile=[user_prior])
             if sweep >= burn_in:
                 average.add()
             run.curve.append(standard.deviation * (float(items.rows.error.sum()) / len(data.ratings)) ** 0.5)
         p, q = average.factors()
         return FactorScorer(standard.mean, p, q * standard.deviation)
 
-    def _start(self, data: Dataset, values: Doubles, rng: np.random.Generator, run: Run) -> tuple[Side, Side]:
+    def _start(self, data: Dataset, values: Floats, rng: np.random.Generator, run: Run) -> tuple[Side, Side]:
         of_users, of_items = gather(data, values, min(1 + self.iterations // 4, MOST_POWER_STEPS), rng, run)
         # Ratings that crowd one end of the scale make biases less than add up. One factor starts out saying so,
         # because a chain is slow to find that alone.

@@ -1,6 +1,6 @@
 """Solving every user with the items fixed, or every item with the users fixed."""
 
-from itertools import pairwise
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,23 +11,14 @@ from penchant.domain.events import Events
 from penchant.linalg.normal_equations import Problem
 from penchant.linalg.sparse import group
 from penchant.linalg.vectors import aligned_zeros
+from penchant_trainer.blocks import Block, Blocks
 from penchant_trainer.kernels.rows import solve_exactly, solve_roughly
-from penchant_trainer.run import Run
 
 EXACT_LANES = 32  # past this, forming and factoring each row's normal matrix is too dear
-ROW_COST = 40  # a solve costs about as much as gathering this many entries
-CHUNK_COST, MOST_CHUNKS = 50_000, 256  # a chunk outweighs handing it to a thread
 
 
 def half_sweep(
-    entries: Sparse,
-    x: NDArray[Any],
-    fixed: NDArray[Any],
-    penalty: ArrayLike,
-    run: Run,
-    *,
-    offsets: NDArray[Any] | None = None,
-    weights: NDArray[Any] | None = None,
+    blocks: Blocks, x: NDArray[Any], fixed: NDArray[Any], penalty: ArrayLike, offsets: NDArray[Any] | None = None
 ) -> float:
     """Set each x[u], in place, to minimise x' penalty x + the sum over the entries e of row u, in columns i, of
 
@@ -38,38 +29,34 @@ def half_sweep(
     that x had before the call.
     """
     size = x.shape[1]
-    solve, lanes = (solve_exactly, size + 1) if size < EXACT_LANES else (solve_roughly, size)
-    matrix = np.asarray(penalty) * (1 if np.ndim(penalty) == 2 else np.eye(size))
-    problem = Problem(
-        entries,
-        np.empty(0, np.float32) if weights is None else np.ascontiguousarray(weights, np.float32),
-        padded(fixed, lanes),
-        np.zeros(len(fixed), np.float32) if offsets is None else np.array(offsets, np.float32),
-        np.ones(len(fixed), np.float32),
-        size,
-    )
+    lanes = size + (size < EXACT_LANES)
     solved = padded(x, lanes)
     square = aligned_zeros(solved.shape[1], lanes)
-    square[:size, :size] = matrix
-    error = sum(run.each(lambda rows: solve(problem, square, solved, rows), chunks(entries)))
+    square[:size, :size] = np.asarray(penalty) * (1 if np.ndim(penalty) == 2 else np.eye(size))
+    shifts = np.zeros(len(fixed), np.float32) if offsets is None else np.array(offsets, np.float32)
+    solve = partial(_solve, padded(fixed, lanes), shifts, np.ones(len(fixed), np.float32), size, square)
+    error = sum(blocks.each(solve, reads={"x": solved}, writes={"x": solved}))
     x[:] = solved[:, :size]
     return error
 
 
 def both_ways(events: Events, values: NDArray[Any], shape: tuple[int, int]) -> tuple[Sparse, Sparse]:
-    """Return the values grouped by user and by item."""
-    return group(events.users, events.items, values, shape[0]), group(events.items, events.users, values, shape[1])
-
-
-def chunks(entries: Sparse) -> list[range]:
-    """Cut the rows into stretches of about equal work."""
-    work = entries.starts + ROW_COST * np.arange(len(entries.starts))
-    count = min(1 + work[-1] // CHUNK_COST, MOST_CHUNKS)
-    bounds = np.unique(np.searchsorted(work, np.linspace(0, work[-1], count + 1)))
-    return [range(start, stop) for start, stop in pairwise(bounds.tolist())]
+    """Return the values grouped by user and by item. The first may share memory with the arguments."""
+    users, items, values = events.users, events.items, values.astype(np.float32, copy=False)
+    by_item = group(items, users, values, shape[1])
+    if (users[1:] < users[:-1]).any():
+        return group(users, items, values, shape[0]), by_item
+    return Sparse(users.searchsorted(np.arange(shape[0] + 1, dtype=users.dtype)), items, values), by_item
 
 
 def padded(matrix: NDArray[Any], lanes: int) -> Floats:
     wide = aligned_zeros(len(matrix), lanes)
     wide[:, : matrix.shape[1]] = matrix
     return wide
+
+
+def _solve(
+    design: Floats, offsets: Floats, roots: Floats, size: int, penalty: Floats, block: Block, x: Floats
+) -> float:
+    solve = solve_exactly if size < EXACT_LANES else solve_roughly
+    return solve(Problem(block.entries, block.weights, design, offsets, roots, size), penalty, x)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from penchant.domain.arrays import Doubles, Floats, Sparse
+from penchant_trainer.blocks import Blocks, hold
 from penchant_trainer.models.half_sweep import half_sweep
 from penchant_trainer.recommending.picks import PickMatrix
 from penchant_trainer.run import Run
@@ -31,23 +32,24 @@ def fit_implicit_als(
     `final_targets`, the users are solved once more at the end with those as the picks' p.
     """
 
-    def entries(picked: Sparse) -> tuple[Sparse, Floats]:
+    def held(picked: Sparse, targets: Floats | None = None) -> Blocks:
         # The penalty counts every pair once, with p = 0. These weights and targets make up the difference for a pick.
         extra = np.float32(confidence) * picked.values
-        return picked._replace(values=1 + 1 / extra), extra
+        values = 1 + 1 / extra
+        return hold(picked._replace(values=values if targets is None else values * targets), run, extra)
 
-    def solve(side: tuple[Sparse, Floats], x: Floats, fixed: Floats) -> Doubles:
+    def solve(side: Blocks, x: Floats, fixed: Floats) -> Doubles:
         penalty = fixed.T @ fixed + regularization * np.eye(rank)
-        half_sweep(side[0], x, fixed, penalty, run, weights=side[1])
+        half_sweep(side, x, fixed, penalty)
         return penalty
 
-    by_user, by_item = entries(picks.by_user), entries(picks.by_item)
+    by_user, by_item = held(picks.by_user), held(picks.by_item)
     users = 0.1 * run.rng().standard_normal((picks.shape[0], rank), np.float32)
     items, penalty = np.zeros((picks.shape[1], rank), np.float32), np.eye(rank)
     for _ in run.steps(sweeps):
         solve(by_item, items, users)
         penalty = solve(by_user, users, items)
     if final_targets is not None:
-        picked, extra = by_user
-        solve((picked._replace(values=picked.values * final_targets), extra), users, items)
+        del by_user, by_item
+        solve(held(picks.by_user, final_targets), users, items)
     return Vectors(users, items, penalty)

@@ -10,8 +10,8 @@ from penchant.domain.arrays import Floats, Frozen, Indices, Sparse
 from penchant.domain.features import Features
 from penchant.linalg.sparse import group, row_numbers, transpose
 from penchant.scoring.history import NO_ITEMS
+from penchant_trainer.blocks import chunks
 from penchant_trainer.kernels.cooccurrence import count_together
-from penchant_trainer.models.half_sweep import chunks
 from penchant_trainer.recommending.picks import PickMatrix
 from penchant_trainer.run import Run
 

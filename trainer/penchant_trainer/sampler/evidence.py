@@ -1,17 +1,16 @@
 """What is known of each user and item: its ratings, and the features that its prior mean is made of."""
 
 import re
-from functools import partial
-from operator import call
 from typing import NamedTuple
 
 import numpy as np
 
-from penchant.domain.arrays import Doubles, Indices, Sparse
+from penchant.domain.arrays import Floats, Indices, Sparse
 from penchant.domain.dataset import Dataset
 from penchant.domain.events import Events
 from penchant.domain.features import Features
 from penchant.linalg.sparse import group, row_numbers
+from penchant_trainer.blocks import Blocks, hold
 from penchant_trainer.models.half_sweep import both_ways
 from penchant_trainer.run import Run
 from penchant_trainer.sampler.traits import Places, Traits, describe, embed
@@ -20,31 +19,30 @@ from penchant_trainer.sampler.traits import Places, Traits, describe, embed
 class Evidence(NamedTuple):
     """One side's. Its last row is the unknown user or item, which has nothing."""
 
-    ratings: Sparse
-    rated: Sparse  # for each column of `ratings`, the rows that have it, with 1 / sqrt(the row's count)
-    described: Sparse  # the same for each attribute value, then for each column of the interactions
+    ratings: Blocks
+    transposed: Blocks  # for each column of `ratings`, the rows that have it
+    described: Sparse  # the same for each attribute value, then each column of the interactions, with the amounts
     groups: Indices  # the attribute of each of those; the interactions count as one more
     traits: Traits
 
 
-def gather(data: Dataset, values: Doubles, power_steps: int, rng: np.random.Generator, run: Run) -> list[Evidence]:
+def gather(data: Dataset, values: Floats, power_steps: int, rng: np.random.Generator, run: Run) -> list[Evidence]:
     """Return the users' and the items' evidence, with these values for the ratings."""
     shape = data.shape[0] + 1, data.shape[1] + 1
-    by_user, by_item = graph = both_ways(data.ratings, values, shape)
+    by_user, by_item = graph = [hold(side, run) for side in both_ways(data.ratings, values, shape)]
     touched = _distinct_pairs(data.interactions)
     if len(touched):
         known = _distinct_pairs(data.ratings, touched)
-        graph = both_ways(known, known.values, shape)
-    user_places, item_places = embed(*graph, power_steps, rng, run)
+        graph = [hold(side, run) for side in both_ways(known, known.values, shape)]
+    user_places, item_places = embed(graph[0], graph[1], power_steps, rng)
 
-    def side(ratings: Sparse, transposed: Sparse, places: Places, features: Features, *pairs: Indices) -> Evidence:
-        norms = np.diff(ratings.starts).clip(1).astype(np.float32) ** -0.5
-        rated = transposed._replace(values=norms.take(transposed.columns))
-        return Evidence(ratings, rated, *_described(features, *pairs), describe(ratings, transposed, places))
+    def side(ratings: Blocks, transposed: Blocks, places: Places, features: Features, *pairs: Indices) -> Evidence:
+        return Evidence(ratings, transposed, *_described(features, *pairs), describe(ratings, transposed, places))
 
-    users = partial(side, by_user, by_item, user_places, data.user_features, touched.users, touched.items)
-    items = partial(side, by_item, by_user, item_places, data.item_features, touched.items, touched.users)
-    return run.each(call, [users, items])
+    return [
+        side(by_user, by_item, user_places, data.user_features, touched.users, touched.items),
+        side(by_item, by_user, item_places, data.item_features, touched.items, touched.users),
+    ]
 
 
 def _distinct_pairs(*events: Events) -> Events:

@@ -1,14 +1,15 @@
 """Dense features of users and items that come from who touched what, and from no rating's value."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from penchant.domain.arrays import Doubles, Floats, Offsets, Sparse
-from penchant.linalg.sparse import multiply_rows, row_numbers
+from penchant.domain.arrays import Doubles, Floats, Offsets
+from penchant.linalg.sparse import multiply_rows
 from penchant.linalg.vectors import aligned_zeros
-from penchant_trainer.models.half_sweep import chunks
-from penchant_trainer.run import Run
+from penchant_trainer.blocks import ALL_ONES, Block, Blocks
+from penchant_trainer.models.half_sweep import padded
 
 DIMENSIONS = 48
 DEGREE_DAMPING = 10  # keeps islands of a few ratings from taking the leading singular vectors
@@ -26,33 +27,29 @@ class Places(NamedTuple):
     columns: Floats  # `own` is made of sums of these
 
 
-def embed(by_user: Sparse, by_item: Sparse, steps: int, rng: np.random.Generator, run: Run) -> tuple[Places, Places]:
+def embed(by_user: Blocks, by_item: Blocks, steps: int, rng: np.random.Generator) -> tuple[Places, Places]:
     """Place users and items by the leading singular vectors of the degree-normalised graph, by power iteration."""
-    norms = [(np.diff(side.starts) + DEGREE_DAMPING).astype(np.float32) ** -0.5 for side in (by_user, by_item)]
-    to_users, to_items = (
-        side._replace(values=np.repeat(own, np.diff(side.starts)) * other.take(side.columns))
-        for side, (own, other) in ((by_user, norms), (by_item, norms[::-1]))
+    user_norms, item_norms = (
+        (side.counts[:, None] + DEGREE_DAMPING).astype(np.float32) ** -0.5 for side in (by_user, by_item)
     )
-    users, items = (aligned_zeros(len(side), DIMENSIONS) for side in norms)
-    item_axes = aligned_zeros(*items.shape)
-    rng.standard_normal(out=items, dtype=np.float32)
+    items = rng.standard_normal((len(item_norms), DIMENSIONS), np.float32)
     for _ in range(steps):
         energy, axes = np.linalg.eigh((items.T @ items).astype(np.float64))
-        np.matmul(items, (axes / np.sqrt(energy.clip(1e-6 * energy[-1]))).astype(np.float32), out=item_axes)
-        _multiply(to_users, item_axes, users, run)
-        _multiply(to_items, users, items, run)
+        item_axes = items @ (axes / np.sqrt(energy.clip(1e-6 * energy[-1]))).astype(np.float32)
+        users = user_norms * sum_over(by_user, item_norms * item_axes)
+        items = item_norms * sum_over(by_item, user_norms * users)
     return Places(users, item_axes), Places(items, users)
 
 
-def describe(ratings: Sparse, transposed: Sparse, places: Places) -> Traits:
+def describe(ratings: Blocks, transposed: Blocks, places: Places) -> Traits:
     """Return a constant, the row's activity and its square, how active its columns are, and its direction."""
-    counts, column_counts = np.diff(ratings.starts), np.diff(transposed.starts)
+    counts, column_counts = ratings.counts, transposed.counts
     activity = np.log(counts.clip(1))
     activity -= np.average(activity, weights=np.sqrt(counts))
     activity /= np.sqrt(np.average(activity**2, weights=np.sqrt(counts)) + 1e-2)
     reach = np.log(column_counts.clip(1))
     reach -= np.average(reach, weights=column_counts)
-    company = np.bincount(row_numbers(ratings), reach.take(ratings.columns), len(counts)) / counts.clip(1)
+    company = sum_over(ratings, reach[:, None])[:, 0] / counts.clip(1)
     own = np.array([np.full(len(counts), 3), 0.4 * activity, 0.2 * (activity**2 - 1), 0.4 * company], np.float32).T
     own[counts == 0] = np.average(own, axis=0, weights=like_newcomers(counts))
     directions, column_directions = map(_directions, places)
@@ -71,8 +68,16 @@ def like_newcomers(counts: Offsets) -> Doubles:
     return np.asarray((counts > 0) / counts.clip(1))
 
 
-def _multiply(sparse: Sparse, dense: Floats, out: Floats, run: Run) -> None:
-    run.each(lambda rows: multiply_rows(sparse, dense, out, rows.start, rows.stop), chunks(sparse))
+def sum_over(blocks: Blocks, by_column: Floats | Doubles) -> Floats:
+    """Return, for each row, the sum of the rows of `by_column` that it has entries in."""
+    width = by_column.shape[1]
+    sums = aligned_zeros(len(blocks.counts), width)
+    blocks.each(partial(_sum_block, padded(by_column, width)), reads={}, writes={"sums": sums})
+    return sums[:, :width]
+
+
+def _sum_block(by_column: Floats, block: Block, sums: Floats) -> None:
+    multiply_rows(block.entries._replace(values=ALL_ONES), by_column, sums, 0, len(sums))
 
 
 def _directions(rows: Floats) -> Floats:
