@@ -14,7 +14,8 @@ from penchant.scoring.recommender import Recommender
 from penchant.scoring.scorer import Scorer
 from penchant_trainer.fitting import HeldOut
 from penchant_trainer.recommending.calibration import TrainingErrors, calibrate, typical_error
-from penchant_trainer.recommending.image import fit_image, precisions_of, tune_precisions
+from penchant_trainer.recommending.drift import widening
+from penchant_trainer.recommending.image import fit_image, precisions_of, tune_precisions, with_effects
 from penchant_trainer.recommending.links import Cooccurrence, favourites
 from penchant_trainer.recommending.mixing import Contest
 from penchant_trainer.recommending.parts import AlsSetting, Mix, Parts
@@ -51,7 +52,9 @@ def fit_recommender(
     tuning, fitting = run.split(["tuning", "final fit"], [3, 1])
     with threadpool_limits(1, "blas"):
         choices, report = _rehearse(held_out, tuning)
-        parts = _fit_parts(data, scorer, TrainingErrors.of(data, scorer), choices, fitting)
+        choices = choices._replace(interval_weights=choices.interval_weights + widening(data, tuning))
+        parts = _fit_parts(data, TrainingErrors.of(data, scorer), choices, fitting)
+        parts = replace(parts, image=with_effects(parts.image, data, parts.picks))
         return parts.assemble(choices.mix), report
 
 
@@ -59,10 +62,10 @@ def _rehearse(held_out: HeldOut, run: Run) -> tuple[_Choices, RankingReport | No
     fitting, searching, measuring = run.split([""] * 3, [2, 5, 1])
     (train, wanted), test, scorer = _hold_out_picks(held_out), held_out.test, held_out.scorer
     unit, errors = typical_error(scorer, test, train.scale), TrainingErrors.of(train, scorer)
-    choices = _Choices(unit, calibrate(errors, scorer, test, train.scale, unit, run), precisions_of())
+    choices = _Choices(unit, calibrate(errors, test, run), precisions_of())
     if len(wanted) == 0:
         return choices, None
-    parts = _fit_parts(train, scorer, errors, choices, fitting)
+    parts = _fit_parts(train, errors, choices, fitting)
     choices = choices._replace(precisions=tune_precisions(parts.image, test, train.scale.liked, run))
     count = np.clip(LIST_BUDGET // train.shape[1], FEWEST_USERS, MOST_USERS)
     wanted = wanted.take(np.isin(wanted.users, run.rng().permutation(np.unique(wanted.users))[:count]))
@@ -75,21 +78,20 @@ def _hold_out_picks(held_out: HeldOut) -> tuple[Dataset, Events]:
     train, test = held_out.train, held_out.test
     aside = held_out_rows(train, train.interactions)
     touched, train = train.interactions.take(aside), replace(train, interactions=train.interactions.take(~aside))
-    touched = touched.take(~np.isin(touched.pair_keys(), test.pair_keys()))  # a rating says more than a view
-    users, items = np.append(test.users, touched.users), np.append(test.items, touched.items)
-    ratings = np.append(test.values, np.full(len(touched), train.scale.high))
+    users, items = np.append(touched.users, test.users), np.append(touched.items, test.items)
+    ratings = np.append(np.full(len(touched), train.scale.high), test.values)  # a rating replaces a view of its pair
     return train, wanted_items(train, Events(users, items, ratings).one_per_pair())
 
 
-def _fit_parts(data: Dataset, scorer: Scorer, errors: TrainingErrors, choices: _Choices, run: Run) -> Parts:
+def _fit_parts(data: Dataset, errors: TrainingErrors, choices: _Choices, run: Run) -> Parts:
     picks = PickMatrix.of(data)
     together = Cooccurrence.of(picks, run)
     return Parts(
         data,
         picks,
-        scorer,
-        fit_image(data, picks, scorer, choices.unit, choices.precisions, run),
-        *errors.intervals(data.scale, choices.interval_weights),
+        errors.scorer,
+        fit_image(data, errors.scorer, choices.unit, choices.precisions, run),
+        *errors.intervals(choices.interval_weights),
         together,
         together.ease(choices.head_regularization),
         favourites(picks, data.user_features, run),

@@ -1,5 +1,6 @@
 """Finding the linear image of a scorer, by asking it about a few users and a few items."""
 
+from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from penchant.scoring.selection import LANES
 from penchant.scoring.tastes import BASE, BIAS, FACTORS, Tastes, activity
 from penchant_trainer.recommending.picks import PickMatrix
 from penchant_trainer.recommending.regression import effects
+from penchant_trainer.recommending.samples import of_some_users
 from penchant_trainer.run import Run
 from penchant_trainer.sets import attribute_sets, unit_rows
 
@@ -25,7 +27,8 @@ DOUBT = 5  # ratings, with which a user or an item counts half
 
 # Prior variances, in units: of the factors, whose trained values have variance 1, and of the bias. The first are usual.
 FACTOR_VARIANCES, BIAS_VARIANCES = (1.2, 0.3, 0.6, 2.4, 4.8), (0.05, 0.01, 0.15, 0.4)
-TRIAL_RATINGS, TRIAL_USERS, FEWEST_TRIAL_RATINGS = 10, 2000, 300
+TRIAL_RATINGS, TRIAL_USERS = 10, 2000
+FEWEST_TRIAL_RATINGS, MOST_HELD_OUT = 300, 300_000
 
 
 class Image(NamedTuple):
@@ -34,28 +37,37 @@ class Image(NamedTuple):
     items: Floats
 
 
-def fit_image(data: Dataset, picks: PickMatrix, scorer: Scorer, unit: float, precisions: Doubles, run: Run) -> Image:
-    user_counts, item_counts = (
-        np.bincount(side, minlength=count)
-        for side, count in zip((data.ratings.users, data.ratings.items), data.shape, strict=True)
-    )
+def fit_image(data: Dataset, scorer: Scorer, unit: float, precisions: Doubles, run: Run) -> Image:
+    """Return the image of the users and items of training. It serves no others until it is `with_effects`."""
     users, items = (np.zeros((count + 1, LANES), np.float32) for count in data.shape)
     base = scorer.predict(np.full(len(items), -1, np.int32), _with_unknown(data.shape[1]))
     users[:, BASE], items[:, BIAS], items[:, BASE] = 1, 1, (base - data.scale.liked) / unit
     if len(data.ratings):
-        p, q = _factors(scorer, base, unit, user_counts, item_counts, run)
+        p, q = _factors(scorer, base, unit, *_rating_counts(data), run)
         users[:-1, : p.shape[1]], items[:, : q.shape[1]] = p, q
+    none = np.zeros((0, LANES), np.float32)
+    return Image(Tastes(unit, precisions, np.zeros(LANES, np.float32), none, none, none, items[-1]), users, items[:-1])
 
-    sets = hstack([unit_rows(picks.as_csr()), attribute_sets(data.user_features)], format="csr")
-    active, weights = activity(picks.user_counts).astype(np.float32), user_counts / (user_counts + DOUBT)
+
+def with_effects(image: Image, data: Dataset, picks: PickMatrix) -> Image:
+    """Add what picks and attributes say of a taste, which is where a changed user or an added item starts."""
+    user_weights, item_weights = ((counts / (counts + DOUBT)).astype(np.float32) for counts in _rating_counts(data))
+    sets, active = unit_rows(picks.as_csr()), activity(picks.user_counts).astype(np.float32)
+    if len(data.user_features):
+        sets = hstack([sets, attribute_sets(data.user_features)], format="csr")
     by_activity, by_user = np.zeros(LANES, np.float32), np.zeros((sets.shape[1], LANES), np.float32)
-    by_activity[:FACTORS] = (weights * active).astype(np.float32) @ users[:-1, :FACTORS] / (weights @ active**2 + 1)
-    by_user[:, :FACTORS] = effects(sets, (users[:-1] - np.outer(active, by_activity))[:, :FACTORS], weights, USER_RIDGE)
-    gaps, weights = items[:-1] - items[-1], item_counts / (item_counts + DOUBT)
-    by_feature = effects(attribute_sets(data.item_features), gaps, weights, ITEM_RIDGE)
-    by_pick, by_user_feature = np.split(by_user, [data.shape[1]])
-    tastes = Tastes(unit, precisions, by_activity, by_pick, by_user_feature, by_feature, items[-1])
-    return Image(tastes, users, items[:-1])
+    factors = image.users[:-1, :FACTORS]
+    by_activity[:FACTORS] = (user_weights * active) @ factors / (user_weights @ active**2 + 1)
+    by_user[:, :FACTORS] = effects(sets, factors - np.outer(active, by_activity[:FACTORS]), user_weights, USER_RIDGE)
+    gaps = image.items - image.tastes.unknown_item
+    tastes = replace(
+        image.tastes,
+        by_activity=by_activity,
+        by_pick=by_user[: data.shape[1]],
+        by_user_feature=by_user[data.shape[1] :],
+        by_item_feature=effects(attribute_sets(data.item_features), gaps, item_weights, ITEM_RIDGE),
+    )
+    return image._replace(tastes=tastes)
 
 
 def precisions_of(factor_variance: float = FACTOR_VARIANCES[0], bias_variance: float = BIAS_VARIANCES[0]) -> Doubles:
@@ -64,7 +76,8 @@ def precisions_of(factor_variance: float = FACTOR_VARIANCES[0], bias_variance: f
 
 def tune_precisions(image: Image, test: Events, liked: float, run: Run) -> Doubles:
     """Take each user's held-out ratings for those of a new user, and predict each of them from the others."""
-    test = test.take(run.rng().permutation(np.flatnonzero(test.items >= 0)))
+    test = of_some_users(test, MOST_HELD_OUT, run, among=test.items >= 0)
+    test = test.take(run.rng().permutation(len(test)))
     test = test.take(np.argsort(test.users, kind="stable"))
     _, firsts, counts = np.unique(test.users, return_index=True, return_counts=True)
     chosen = run.rng().permutation(np.flatnonzero(counts > 1))[:TRIAL_USERS]
@@ -119,6 +132,11 @@ def _factors(
     root = axes * np.sqrt(variances.clip(1e-12))
     axes = np.linalg.eigh(root.T @ _moments(q * item_roots) @ root)[1][:, -FACTORS:]
     return p @ (np.linalg.inv(root).T @ axes).astype(np.float32), q @ (root @ axes).astype(np.float32)
+
+
+def _rating_counts(data: Dataset) -> list[np.ndarray]:
+    sides = zip((data.ratings.users, data.ratings.items), data.shape, strict=True)
+    return [np.bincount(side, minlength=count) for side, count in sides]
 
 
 def _moments(rows: Floats) -> Doubles:

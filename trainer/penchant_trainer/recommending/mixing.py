@@ -46,9 +46,12 @@ class Contest:
         """Return the head's and the neighbours' sums over each user's liked items, and over their lukewarm ones."""
         sums, out = np.zeros((2, 2, *self.items.shape), np.float32), np.zeros(parts.picks.shape[1], np.float32)
         head, picks = Head.of(parts.together.members, parts.together.slots, parts.ease), parts.picks
-        picked = take_rows(picks.by_user._replace(values=picks.by_user.values * picks.regards), self.users)
-        ratings = take_rows(picks.by_user._replace(values=picks.ratings), self.users).values
-        lukewarm = ratings < np.float32(parts.data.scale.liked)
+        picked, regards, ratings = (
+            take_rows(picks.by_user._replace(values=values), self.users)
+            for values in (picks.by_user.values, picks.regards, picks.ratings)
+        )
+        picked = picked._replace(values=picked.values * regards.values)
+        lukewarm = ratings.values < np.float32(parts.data.scale.liked)
         for kind, chosen in enumerate((~lukewarm, lukewarm)):
             own = group(row_numbers(picked)[chosen], picked.columns[chosen], picked.values[chosen], len(self.users))
             own.columns.flags.writeable = own.values.flags.writeable = False  # as served, so kernels compile once

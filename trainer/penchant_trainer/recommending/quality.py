@@ -26,8 +26,9 @@ def wanted_items(train: Dataset, test: Events) -> Events:
 
     An item that training lacks stays, as a miss. Users that it lacks cannot be told apart, and go.
     """
-    seen = np.isin(test.pair_keys(), train.interactions.pair_keys())
-    return test.take((test.values >= train.scale.liked) & (test.users >= 0) & ~seen)
+    liked = test.take((test.values >= train.scale.liked) & (test.users >= 0))
+    keys, seen = liked.pair_keys(), train.interactions.pair_keys()
+    return liked.take(seen.searchsorted(keys) == seen.searchsorted(keys, "right"))
 
 
 def measure_lists(recommender: Recommender, wanted: Events, run: Run) -> RankingReport:
