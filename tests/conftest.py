@@ -7,7 +7,7 @@ from hypothesis import settings as hypothesis_settings
 from penchant.settings import Settings
 from penchant.store import Store
 
-pytest_plugins = ["tests.databases"]
+pytest_plugins = ["tests.buckets", "tests.databases"]
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 hypothesis_settings.load_profile("seeded")

@@ -1,7 +1,6 @@
 """Empty databases of each kind for tests."""
 
 import os
-import subprocess
 import tempfile
 import uuid
 from contextlib import contextmanager
@@ -9,6 +8,8 @@ from pathlib import Path
 
 import pytest
 import sqlalchemy as sa
+
+from tests.processes import private_server
 
 KINDS = ["sqlite", pytest.param("postgres", marks=pytest.mark.slow)]
 
@@ -36,21 +37,11 @@ def database_url(request, tmp_path, monkeypatch, home):
         yield url
 
 
-@contextmanager
 def private_postgres(parent=None):
-    """Yield a function that runs "start", "stop" or "restart" on a server of the test's own, and returns its URL."""
+    """A `private_server` that takes "start", "stop" and "restart"."""
     _shared_server()  # a test must not be what installs PostgreSQL
-    script = Path(__file__).parents[1] / ".ci" / "postgres"
     # The server's own user cannot enter tmp_path.
-    folder = Path(parent or tempfile.gettempdir(), f"penchant-postgres-{uuid.uuid4().hex}")
-
-    def server(action):
-        return subprocess.run([script, action, folder], stdout=subprocess.PIPE, text=True, check=True).stdout.strip()
-
-    try:
-        yield server
-    finally:
-        server("remove")
+    return private_server("postgres", Path(parent or tempfile.gettempdir(), f"penchant-postgres-{uuid.uuid4().hex}"))
 
 
 def _shared_server():

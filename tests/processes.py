@@ -28,6 +28,20 @@ def penchant_json(*arguments):
     return json.loads(penchant(*arguments, "--json").stdout)
 
 
+@contextmanager
+def private_server(script, folder):
+    """Yield a function that has a script of .ci act on a server of the test's own, and returns what it prints."""
+
+    def server(action):
+        command = [Path(__file__).parents[1] / ".ci" / script, action, folder]
+        return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout.strip()
+
+    try:
+        yield server
+    finally:
+        server("remove")
+
+
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return probe.getsockname()[1]

@@ -19,7 +19,8 @@ _S3 = {
         "read_timeout": TIMEOUT_SECONDS,
         "retries": {"mode": "standard", "total_max_attempts": 2},
     },
-    "max_concurrency": 4,  # each holds 50 MB
+    "max_concurrency": 4,  # parts of a file that travel at once, each held in memory
+    "default_block_size": 8 << 20,  # of a download
 }
 _OPTIONS: dict[str, dict[str, Any]] = {"s3": _S3, "file": {"auto_mkdir": True}}
 _CREDENTIALS = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
@@ -40,6 +41,8 @@ class Bucket:
             cause = "s3:// needs the extra `s3`: run `pip install 'penchant[s3]'`" if lacks_extra else error
             raise InputError(f"PENCHANT_ARTIFACTS: {cause}") from None
         self._root = root.rstrip("/")
+        if protocol == "s3":
+            self._files.retries = 1  # s3fs would repeat its client's attempts five times over
 
     def listing(self, prefix: str = "") -> dict[str, list[str]]:
         """Return the files of each folder whose name starts so."""

@@ -2,8 +2,9 @@
 
 import logging
 import time
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from secrets import token_hex
 
@@ -15,6 +16,7 @@ from penchant.artifacts.manifest import MANIFEST, DamageError, Manifest, name_pr
 from penchant.domain.errors import ArtifactError, BucketError
 
 UPLOAD_PAUSES = (1, 2, 4, 8, 15, 30, 30)  # seconds between tries, as a whole training is at stake
+DOWNLOAD_PAUSES = (1,)  # so that one broken connection does not waste the files before
 FRESH_SECONDS = 60  # a younger copy may be of a version that came after the caller listed them
 
 logger = logging.getLogger(__name__)
@@ -75,7 +77,7 @@ class CachedArtifacts(Artifacts):
         staged.mkdir(parents=True)
         try:
             for file in files:
-                self._bucket.download(name, staged / file)
+                _retry(partial(self._bucket.download, name, staged / file), DOWNLOAD_PAUSES)
             manifest = verify(staged, name)
             self._move_in(staged, name)
         finally:
@@ -85,20 +87,21 @@ class CachedArtifacts(Artifacts):
 
     def _keep(self, staged: Path, name: str) -> None:
         for file in sorted(staged.iterdir(), key=lambda file: file.name == MANIFEST):
-            self._upload(file, name)
+            _retry(partial(self._bucket.upload, file, name), UPLOAD_PAUSES)
         self._move_in(staged, name)
-
-    def _upload(self, file: Path, name: str) -> None:
-        for pause in UPLOAD_PAUSES:
-            try:
-                return self._bucket.upload(file, name)
-            except BucketError as error:
-                logger.warning("%s; trying again in %g s", error, pause)
-                time.sleep(pause)
-        return self._bucket.upload(file, name)
 
     def _delete_from_bucket(self, name: str, files: list[str]) -> None:
         self._bucket.delete(name, sorted(files, key=lambda file: file != MANIFEST))
+
+
+def _retry(transfer: Callable[[], None], pauses: Iterable[float]) -> None:
+    for pause in pauses:
+        try:
+            return transfer()
+        except BucketError as error:
+            logger.warning("%s; trying again in %g s", error, pause)
+            time.sleep(pause)
+    return transfer()
 
 
 @contextmanager

@@ -67,18 +67,19 @@ class ActiveModel:
         if self._is_settled(self._store.status().active_version):
             return
         with self._refreshing:
-            versions, started = self._store.versions.all(), time.monotonic()
+            before, versions, started = self.serving, self._store.versions.all(), time.monotonic()
             active = next((version for version in versions if version.active), None)
             if active is None or self._is_settled(active.version):
                 return
+            live: Live | None
             try:
                 live, refusal = self._load(active), None
             except ArtifactError as error:
                 logger.error("refused %s: %s", active.version, error)
                 refusal = Refusal.of(active, error, started)
-                live = None if self.serving else self._last_good(versions, active, download=not refusal.is_outage)
+                live = None if before else self._last_good(versions, active, download=not refusal.is_outage)
             with self._swapping:
-                if self._store.status().active_version != active.version or self._is_settled(active.version):
+                if self.serving is not before:
                     return  # an activation came in between
                 if live:
                     self._install(live, refusal)

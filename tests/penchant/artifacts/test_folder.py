@@ -6,18 +6,8 @@ import pytest
 from penchant.artifacts import Artifacts
 from penchant.artifacts.codec import decode
 from penchant.domain.errors import ArtifactError
-from penchant_trainer.pipeline import build
-from penchant_trainer.recipe import Member, Recipe
-from penchant_trainer.run import Run
-from penchant_trainer.synthetic import plant
 
-DATA = plant(40, 30, 500).dataset()
 STORE, OTHER_STORE = "a" * 32, "b" * 32
-
-
-@pytest.fixture(scope="module")
-def built():
-    return build(Recipe.of(Member.of("als-bias", {})), DATA, Run())
 
 
 @pytest.fixture
@@ -30,11 +20,11 @@ def name(artifacts, built):
     return artifacts.publish(built[0], STORE, 7, built[1])
 
 
-def test_an_artifact_holds_the_model_and_its_report(artifacts, built, name):
+def test_an_artifact_holds_the_model_and_its_report(artifacts, data, built, name):
     loaded, (recommender, report) = artifacts.load(name, STORE, 7), built
-    pairs = DATA.ratings.users, DATA.ratings.items
+    pairs = data.ratings.users, data.ratings.items
     np.testing.assert_array_equal(loaded.recommender.scorer.predict(*pairs), recommender.scorer.predict(*pairs))
-    assert (list(loaded.recommender.item_ids), loaded.report, loaded.position) == (list(DATA.item_ids), report, 7)
+    assert (list(loaded.recommender.item_ids), loaded.report, loaded.position) == (list(data.item_ids), report, 7)
 
 
 @pytest.mark.parametrize("damage", [lambda data: data[:-1] + bytes([data[-1] ^ 1]), lambda data: data[:9], None])
