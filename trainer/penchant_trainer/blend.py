@@ -1,6 +1,7 @@
 """The linear blend of a recipe's members."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ from penchant.scoring.sittings import SittingScorer
 # The prior's strength, in ratings. It decides when few are held out, and vanishes beside thousands.
 WEIGHT_PRIOR, BIAS_PRIOR = 4.0, 100.0
 MERGED_RANK, MOST_SITTING_WEIGHT = 128, 1.5
+SORTED_AT_ONCE = 1 << 15
 
 
 class Weights(NamedTuple):
@@ -104,8 +106,15 @@ def _merge(bias: float, weighted: Sequence[tuple[float, FactorScorer]]) -> Facto
 def _sittings(scorer: Scorer, data: Dataset) -> SittingScorer:
     ratings = data.ratings
     assert ratings.times is not None
-    rows = np.lexsort((ratings.times, ratings.users))
-    rows = rows[~np.isnan(ratings.times[rows])]
-    errors = ratings.values - scorer.predict(ratings.users, ratings.items, ratings.times)
-    starts = ratings.users[rows].searchsorted(np.arange(data.shape[0] + 1))
-    return SittingScorer(starts, ratings.times[rows], errors[rows].astype(np.float32))
+    if (untimed := np.isnan(ratings.times)).any():
+        return _sittings(scorer, data.with_ratings(ratings.take(~untimed)))
+    starts = ratings.users.searchsorted(np.arange(data.shape[0] + 1, dtype=np.int32))
+    times, errors = np.empty(len(ratings)), np.empty(len(ratings), np.float32)
+    # A few users at a time, as the ratings are in order of user already.
+    cuts = starts[starts.searchsorted(np.arange(0, len(ratings), SORTED_AT_ONCE))]
+    for start, stop in pairwise(np.unique(np.append(cuts, len(ratings)))):
+        users, when = ratings.users[start:stop], ratings.times[start:stop]
+        order = np.lexsort((when, users))
+        missed = ratings.values[start:stop] - scorer.predict(users, ratings.items[start:stop], when)
+        times[start:stop], errors[start:stop] = when[order], missed[order]
+    return SittingScorer(starts, times, errors)
