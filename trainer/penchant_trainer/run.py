@@ -1,5 +1,6 @@
 """What a fit is given besides its data: a seed, threads, perhaps a cluster, and somewhere to report progress."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
@@ -58,7 +59,25 @@ class Run:
 
     def each(self, work: Callable[[Job], Result], jobs: Iterable[Job]) -> list[Result]:
         """Do the jobs on this run's threads. Cut work into jobs without regard to `threads`, so results agree."""
-        return list(map(work, jobs) if self.threads == 1 else _pool(self.threads).map(work, jobs))
+        listed = list(jobs)
+        waiting, results = enumerate(listed), {}
+
+        def take_jobs() -> None:
+            try:
+                for number, job in waiting:
+                    results[number] = work(job)
+            finally:
+                deque(waiting, 0)  # after an error, leave no job for the others
+
+        # This thread works as well: a future for each job, and waking to collect it, would cost a short job dearly.
+        others = [_pool(self.threads - 1).submit(take_jobs) for _ in range(min(self.threads, len(listed)) - 1)]
+        try:
+            take_jobs()
+        finally:
+            for other in others:
+                if not other.cancel():
+                    other.result()
+        return [results[number] for number in range(len(listed))]
 
     @contextmanager
     def on_cluster(self, address: str | None) -> Iterator[Self]:

@@ -48,9 +48,9 @@ class Gibbs(Model):
         for sweep in run.steps(self.iterations):
             # From a cold start, over-relaxation draws too narrowly.
             relaxation = RELAXATION if sweep >= burn_in else 0.0
-            user_prior, item_prior = (partial(side.prior.draw, side.rows, relaxation) for side in (users, items))
-            alpha = users.draw(items, alpha, relaxation, meanwhile=[item_prior] if sweep else [])
-            alpha = items.draw(users, alpha, relaxation, meanwhile=[user_prior])
+            beside_users = [partial(_after_items, items, average, relaxation)] if sweep else []
+            alpha = users.draw(items, alpha, relaxation, beside_users)
+            alpha = items.draw(users, alpha, relaxation, [partial(users.prior.draw, users.rows, relaxation)])
             if sweep >= burn_in:
                 average.add()
             run.curve.append(standard.deviation * (float(items.rows.error.sum()) / len(data.ratings)) ** 0.5)
@@ -73,3 +73,8 @@ class Gibbs(Model):
         while len(data.ratings) >= RATINGS_PER_LANE * 2 * lanes * sum(data.shape):
             lanes *= 2
         return min(lanes - 2, self.max_rank)  # the bias and the target take a lane each
+
+
+def _after_items(items: Side, average: Average, relaxation: float) -> None:
+    average.catch_up()
+    items.prior.draw(items.rows, relaxation)

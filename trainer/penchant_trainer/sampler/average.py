@@ -26,6 +26,9 @@ class Average:
             sums.stiffness += sums.side.information / sums.side.prior.precision
         self._sweeps += 1
         self._pending += 1
+
+    def catch_up(self) -> None:
+        """Do the slow part of `add`. Call it before the next, and before either prior changes."""
         if self._pending == BLOCK:
             self._flush()
 
