@@ -101,6 +101,7 @@ def run_server(host: str, port: int, workers: int, *, with_trainer: bool, log_le
             access_log=False,
             server_header=False,
             proxy_headers=False,
+            http="penchant.api.protocol:Protocol",
             ws="none",
             timeout_graceful_shutdown=processes.GRACE_SECONDS,
             timeout_worker_healthcheck=HUNG_SECONDS,

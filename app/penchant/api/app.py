@@ -8,6 +8,8 @@ from importlib.metadata import version
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from starlette.types import ASGIApp
 from threadpoolctl import threadpool_limits
 
 from penchant.api import openapi, reference
@@ -22,6 +24,12 @@ from penchant.settings import Settings
 
 
 class Application(FastAPI):
+    guard: Guard
+
+    def build_middleware_stack(self) -> ASGIApp:
+        """Ours go outside the framework's own layers, which most requests then never enter."""
+        return Front(Shortcut(super().build_middleware_stack(), self.routes), self.guard)
+
     def openapi(self) -> dict[str, Any]:
         if self.openapi_schema is None:
             openapi.complete(super().openapi())
@@ -38,8 +46,8 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         with Service(chosen, warmed=True) as service, threadpool_limits(1):
             # A request gives up the GIL at each kernel, and must not wait 5 ms for a busy thread to return it.
             sys.setswitchinterval(0.0005)
+            await run_in_threadpool(service.follow)  # the pool's first use imports its parts, which no request should
             gc.freeze()  # walking all that the libraries hold would stall requests at each full collection
-            service.follow()
             app.state.service = service
             yield
 
@@ -48,7 +56,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         version=version("penchant"),
         description=openapi.DESCRIPTION,
         lifespan=lifespan,
-        exception_handlers=dict.fromkeys(ANSWERED, _answer),
+        exception_handlers=dict.fromkeys((*ANSWERED, Exception), _answer),
         docs_url=None,
         redoc_url=None,
         redirect_slashes=False,
@@ -57,8 +65,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     for group in (predictions, lists, events, catalogue, admin, inspection, health):
         app.routes.extend(group.router.routes)
     app.routes.extend([*reference.routes(), *console.routes()])
-    app.add_middleware(Shortcut, routes=app.routes)
-    app.add_middleware(Front, guard=Guard(chosen.keys()))
+    app.guard = Guard(chosen.keys())
     return app
 
 

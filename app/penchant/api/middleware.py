@@ -11,7 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from penchant.api.access import Guard, role_needed
 from penchant.api.metrics import count_request
-from penchant.api.problems import problem
+from penchant.api.problems import problem_of
 from penchant.logs import request_id
 
 logger = logging.getLogger("penchant.requests")
@@ -45,12 +45,10 @@ class Front:
         try:
             refusal = self._guard.refusal(get_route_path(scope), headers.get(b"authorization", b""))
             await (refusal or self._app)(scope, receive, send_with_id)
-        except Exception:
+        except Exception as error:
             logger.exception("unexpected error")
             if not status:
-                await problem(500, "an unexpected error; the log has it under this request's id")(
-                    scope, receive, send_with_id
-                )
+                await problem_of(error)(scope, receive, send_with_id)
         finally:
             self._record(scope, status, perf_counter() - started, bool(traced))
             request_id.reset(token)

@@ -51,7 +51,8 @@ def problem(
 
 
 def problem_of(error: Exception) -> Response:
-    """Return the answer to one of the `ANSWERED` errors."""
+    if not isinstance(error, ANSWERED):
+        return problem(500, "an unexpected error; the log has it under this request's id")
     if isinstance(error, HTTPException):
         return problem(error.status_code, error.detail, error.headers)
     if isinstance(error, ValidationError):

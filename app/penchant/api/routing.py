@@ -16,7 +16,6 @@ from fastapi.routing import APIRoute
 from pydantic import BaseModel, TypeAdapter
 from starlette._utils import get_route_path
 from starlette.exceptions import HTTPException
-from starlette.requests import ClientDisconnect
 from starlette.routing import BaseRoute
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -119,6 +118,8 @@ def _query_reader(model: type[BaseModel]) -> Callable[[bytes], BaseModel]:
 
 
 def _body_reader(adapter: TypeAdapter[Any]) -> Callable[[bytes], Any]:
+    validate = adapter.validator.validate_python
+
     def read(body: bytes) -> Any:
         # This parser lets NaN and lone surrogates through, so that validation can name the field that holds them.
         try:
@@ -127,22 +128,20 @@ def _body_reader(adapter: TypeAdapter[Any]) -> Callable[[bytes], Any]:
             raise InputError("body: nested too deeply; no request has more than 4 levels") from None
         except ValueError as error:
             raise InputError(f"body: not valid JSON: {error}") from None
-        return adapter.validate_python(document, strict=True)  # or `true` would pass as the rating 1
+        return validate(document, strict=True)  # or `true` would pass as the rating 1
 
     return read
 
 
 async def _receive(request: Request) -> bytes:
-    chunks, size = [], 0
-    _limit_size(int(request.headers.get("content-length", 0)))
-    try:
-        async for chunk in request.stream():
-            size += len(chunk)
-            _limit_size(size)
-            chunks.append(chunk)
-    except ClientDisconnect:
-        raise InputError("body: the connection closed before it was whole") from None
-    return b"".join(chunks)
+    _limit_size(int(dict(request.scope["headers"]).get(b"content-length", 0)))
+    body = bytearray()
+    while (message := await request.receive())["type"] == "http.request":
+        body += message.get("body", b"")
+        _limit_size(len(body))
+        if not message.get("more_body"):
+            return bytes(body)
+    raise InputError("body: the connection closed before it was whole")
 
 
 def _limit_size(size: int) -> None:

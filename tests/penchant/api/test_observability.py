@@ -63,9 +63,13 @@ def test_deletions_and_admin_changes_are_logged_and_everyday_traffic_is_not(api,
     assert [line["route"] for line in log()] == ["/v1/users", "/v1/admin/retrain"]
 
 
-def test_a_bug_is_logged_under_the_id_that_its_answer_gives(unchanged_api, log, monkeypatch):
+@pytest.mark.parametrize(
+    "address", ["/v1/predictions?user=1&item=1", "/v1/admin/jobs/1"]
+)  # with and without a shortcut
+def test_a_bug_is_logged_under_the_id_that_its_answer_gives(unchanged_api, log, monkeypatch, address):
+    monkeypatch.setattr(unchanged_api.service.operations, "job", lambda *_: 1 / 0)
     monkeypatch.setattr(predictions, "predict", lambda *_: 1 / 0)
-    response = unchanged_api.get("/v1/predictions?user=1&item=1")
+    response = unchanged_api.get(address)
     assert "Division" not in problem(response, 500)
     assert log()[0]["request_id"] == response.headers["x-request-id"]
     assert "ZeroDivisionError" in log()[0]["exception"]
