@@ -13,7 +13,7 @@ from penchant.store.sqlite import Sqlite
 if TYPE_CHECKING:
     from alembic.config import Config
 
-REVISION = "0001"  # the newest in penchant_migrations; stated here so that opening needs no Alembic
+REVISION = "0002"  # the newest in penchant_migrations; stated here so that opening needs no Alembic
 REVISION_TABLE = "penchant_revision"
 SQLITE_FILE = "penchant.db"
 

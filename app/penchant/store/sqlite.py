@@ -2,6 +2,7 @@
 
 import fcntl
 import json
+import os
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -34,13 +35,15 @@ class Sqlite(Database):
         url = sa.URL.create("sqlite", database=str(path))
         # With no isolation level the driver begins no transaction by itself.
         options = {"timeout": WRITE_WAIT_SECONDS, "isolation_level": None}
+        # A connection forgets its cached pages when another writes, so the last one used is the one to use again.
+        pooling = {"max_overflow": -1, "pool_use_lifo": True}
         super().__init__(
-            sa.create_engine(url, paramstyle="named", connect_args=options, max_overflow=-1, hide_parameters=True)
+            sa.create_engine(url, paramstyle="named", connect_args=options, hide_parameters=True, **pooling)
         )
         sa.event.listen(self.engine, "connect", lambda connection, _: connection.executescript(_PRAGMAS))
         # Before SQLite 3.51.3, a commit could be lost when one connection wrote while another checkpointed.
         # Checkpoints run inside commits, so a lock of our own keeps the two apart.
-        self._lock = Path(f"{path}.lock")
+        self._lock = f"{path}.lock"
         with self._explaining_failures(), self.engine.connect() as connection:
             if connection.exec_driver_sql("PRAGMA journal_mode").scalar() != "wal":
                 with self._locked(WRITE_WAIT_SECONDS):
@@ -93,8 +96,9 @@ class Sqlite(Database):
         deadline = time.monotonic() + wait_seconds
         with ExitStack() as held:
             try:
-                file = held.enter_context(self._lock.open("ab", buffering=0))
-                while not _try_lock(file.fileno()):
+                descriptor = os.open(self._lock, os.O_WRONLY | os.O_CREAT, 0o666)
+                held.callback(os.close, descriptor)
+                while not _try_lock(descriptor):
                     if time.monotonic() > deadline:
                         raise busy()
                     time.sleep(0.001)

@@ -30,7 +30,7 @@ users = sa.Table(
     metadata,
     sa.Column("key", sa.Integer, primary_key=True, autoincrement=False),
     sa.Column("id", _Id, nullable=False),
-    sa.Column("position", sa.BigInteger, nullable=False),  # of the last change to anything of theirs
+    sa.Column("position", sa.BigInteger, nullable=False),  # of the last change to anything of theirs, but `touches`
     sa.Column("attributes", sa.Text),  # JSON; NULL until described
     sa.Index("users_by_id", "id", unique=True),
     sa.Index("users_by_position", "position"),
@@ -69,6 +69,14 @@ interactions = sa.Table(
     metadata,
     *event_columns(),
     sa.PrimaryKeyConstraint("user_key", "item_key", "time"),
+    sqlite_with_rowid=False,
+)
+
+touches = sa.Table(
+    "touches",  # the latest changes to users, which their own rows do not show yet
+    metadata,
+    sa.Column("position", sa.BigInteger, primary_key=True, autoincrement=False),
+    sa.Column("user_key", sa.Integer, primary_key=True, autoincrement=False),
     sqlite_with_rowid=False,
 )
 

@@ -19,6 +19,7 @@ from penchant.store.events import check_events, check_scale_holds_stored, upsert
 from penchant.store.keys import check_ids, find_keys, key_of, next_key
 from penchant.store.status import read_status
 from penchant.store.tables import NO_TIME, head, interactions, items, ratings, users
+from penchant.store.touches import settle_when_due, touch
 from penchant.store.users import fingerprint
 
 Progress = Callable[[float], object]  # told the share that is done
@@ -52,6 +53,7 @@ class Transaction:
             transaction._flush()
             if transaction.position >= transaction.stamp:
                 transaction._run(_set_position, head, {"to": transaction.position})
+                settle_when_due(connection, transaction.stamp - 1, transaction.position)
 
     def rate(self, events: Sequence[Event]) -> None:
         check_events(ratings, events, self.scale)
@@ -76,7 +78,7 @@ class Transaction:
         pair = (ratings.c.user_key == key_of(users, user)) & (ratings.c.item_key == key_of(items, item))
         key = self.connection.scalar(ratings.delete().where(pair).returning(ratings.c.user_key))
         if key is not None:
-            self._touch_users([key])
+            touch(self.database, self.connection, [key], self.stamp)
             self.position += 1
         return key is not None
 
@@ -89,6 +91,7 @@ class Transaction:
             return False
         for table in (ratings, interactions):
             self.position += self.connection.execute(table.delete().where(table.c.user_key == key)).rowcount
+        self.connection.execute(tables.touches.delete().where(tables.touches.c.user_key == key))
         self.position += 1
         mark = {"position": self.position, "fingerprint": fingerprint(user), "time": time.time()}
         self.connection.execute(tables.forgotten.insert(), mark)
@@ -159,9 +162,6 @@ class Transaction:
         keys = find_keys(self.database, self.connection, table, list(ids))
         return keys | self.add_ids(table, sorted(ids - keys.keys()))
 
-    def _touch_users(self, keys: Sequence[int]) -> None:
-        self._run(_set_positions, users, self.database.listed(keys) | {"to": self.stamp})
-
     def _run(self, build: Builder, table: sa.Table, *rows: Parameters) -> Any:
         return self.database.run(self.connection, build, table, rows)
 
@@ -182,14 +182,10 @@ class Transaction:
                 for user, item, value, when in events
             ]
             if changed := self._run(upsert_event, table, *rows).rowcount:
-                self._touch_users(list(user_keys.values()))
+                touch(self.database, self.connection, list(user_keys.values()), self.stamp)
                 self.position += changed
         self._pending.clear()
 
 
 def _set_position(_: Database, table: sa.Table) -> sa.Update:
     return table.update().values(position=sa.bindparam("to"))
-
-
-def _set_positions(database: Database, table: sa.Table) -> sa.Update:
-    return _set_position(database, table).where(database.among(table.c.key))

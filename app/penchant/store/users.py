@@ -10,10 +10,10 @@ import sqlalchemy as sa
 from numpy.typing import NDArray
 
 from penchant.domain.records import Attributes, Description, Event
-from penchant.store.database import Database, Query, Row, in_batches
+from penchant.store.database import Builder, Database, Query, Row, in_batches
 from penchant.store.descriptions import from_row, select_described, select_descriptions
 from penchant.store.keys import key_of
-from penchant.store.tables import NO_TIME, forgotten, head, interactions, items, ratings, users
+from penchant.store.tables import NO_TIME, forgotten, head, interactions, items, ratings, touches, users
 
 LAST_CHARACTER = "\U0010ffff"
 
@@ -45,12 +45,22 @@ def _select_events(table: sa.Table, user_key: sa.ColumnElement[Any]) -> Query:
     return sa.select(items.c.id, table.c.value, table.c.time).select_from(named).where(table.c.user_key == user_key)
 
 
-_LAST_FORGOTTEN = sa.select(sa.func.max(forgotten.c.position)).where(forgotten.c.fingerprint == sa.bindparam("mark"))
-_USER = sa.select(head.c.position, _LAST_FORGOTTEN.scalar_subquery(), users.c.key, users.c.attributes).select_from(
-    head.outerjoin(users, users.c.id == sa.bindparam("user"))
+def _select_user(_: Database, table: sa.Table) -> Query:
+    erased = sa.select(sa.func.max(forgotten.c.position)).where(forgotten.c.fingerprint == sa.bindparam("mark"))
+    query = sa.select(head.c.position, erased.scalar_subquery(), table.c.key, table.c.attributes)
+    return query.select_from(head.outerjoin(table, table.c.id == sa.bindparam("user")))
+
+
+def _select_own_events(_: Database, table: sa.Table) -> Query:
+    return _select_events(table, sa.bindparam("key"))
+
+
+_CHANGED = sa.union_all(
+    sa.select(users.c.id, users.c.position).where(users.c.position > sa.bindparam("after")),
+    sa.select(users.c.id, touches.c.position).where(
+        users.c.key == touches.c.user_key, touches.c.position > sa.bindparam("after")
+    ),
 )
-_RATINGS, _INTERACTIONS = (_select_events(table, sa.bindparam("key")) for table in (ratings, interactions))
-_CHANGED = sa.select(users.c.id, users.c.position).where(users.c.position > sa.bindparam("after"))
 _FORGOTTEN = sa.select(forgotten.c.fingerprint, forgotten.c.position).where(
     forgotten.c.position > sa.bindparam("after")
 )
@@ -64,12 +74,17 @@ class Users:
         rows = self._database.fetch(select_descriptions(users).where(users.c.id == user))
         return from_row(rows[0]) if rows else None
 
-    def histories(self, names: Sequence[str]) -> list[History]:
-        with self._database.reading() as connection:
-            return [_history(connection, user) for user in names]
-
     def history(self, user: str) -> History:
-        return self.histories([user])[0]
+        with self._database.reading() as connection:
+
+            def fetch(build: Builder, table: sa.Table, **parameters: object) -> Any:
+                return self._database.run(connection, build, table, [parameters]).fetchall()
+
+            [(position, erased, key, attributes)] = fetch(_select_user, users, user=user, mark=fingerprint(user))
+            rated, touched = (
+                _events(user, fetch(_select_own_events, each, key=key)) for each in (ratings, interactions)
+            )
+        return History(position, rated, touched, orjson.loads(attributes or "{}"), erased or 0)
 
     def ratings_page(self, user: str, limit: int, after: str | None = None) -> list[Event]:
         """Return a user's ratings in the order of their items' ids, from the item after this one."""
@@ -82,7 +97,7 @@ class Users:
         return [name for (name,) in self._database.fetch(query.order_by(users.c.id).limit(limit))]
 
     def changed(self, after: int) -> Iterator[ChangedUsers]:
-        """Yield, in batches, everyone who was changed or forgotten after a position."""
+        """Yield, in batches, everyone who was changed or forgotten after a position. Some may come again."""
         with self._database.reading() as connection:
             for rows in in_batches(connection, _CHANGED.params(after=after)):
                 yield _changed([fingerprint(row[0]) for row in rows], rows)
@@ -92,16 +107,6 @@ class Users:
     def described(self) -> Iterator[list[Description]]:
         """Yield, in batches, every user who has been described."""
         return ([from_row(row) for row in rows] for rows in self._database.stream(select_described(users)))
-
-
-def _history(connection: sa.Connection, user: str) -> History:
-    position, erased, key, attributes = connection.execute(_USER, {"user": user, "mark": fingerprint(user)}).one()
-    if key is None:
-        return History(position, [], [], {}, erased or 0)
-    rated, touched = (
-        _events(user, connection.execute(query, {"key": key}).all()) for query in (_RATINGS, _INTERACTIONS)
-    )
-    return History(position, rated, touched, orjson.loads(attributes or "{}"), erased or 0)
 
 
 def _events(user: str, rows: Sequence[Row]) -> list[Event]:

@@ -76,7 +76,7 @@ def test_streams_cross_their_pages(store):
     assert store.overview().users == 71  # ids that no row uses are not stored
 
 
-def test_changes_name_each_user_once_with_a_position_in_their_transaction(store):
+def test_changes_name_each_user_with_a_position_in_their_transaction(store):
     first = rate(store, ("a", "x", 1), ("b", "x", 1), ("c", "x", 1), ("d", "x", 1), ("quiet", "x", 1))
     second = rate(store, ("a", "x", 2), ("a", "y", 2))
     with store.transaction() as write:
