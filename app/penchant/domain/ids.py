@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import count, pairwise
 from typing import Self
 from zlib import crc32
 
@@ -58,7 +58,16 @@ class Ids(Frozen):
         return -1
 
     def find_all(self, names: Iterable[str]) -> Indices:
-        return np.fromiter(map(self.find, names), np.int32)
+        """Search for all their hashes at once. Only a name that the first id with its hash is not needs `find`."""
+        encoded, text = list(map(str.encode, names)), self._views[0]
+        if len(self) == 0:
+            return np.full(len(encoded), -1, np.int32)
+        slots = self.sorted_hashes.searchsorted(np.fromiter(map(crc32, encoded), np.uint32, len(encoded)))
+        found = self.hash_order.take(slots, mode="clip")
+        for row, start, end in zip(count(), self.starts[found].tolist(), self.starts[1:][found].tolist()):
+            if text[start:end] != encoded[row]:
+                found[row] = self.find(encoded[row].decode())
+        return found
 
     def hashes(self) -> NDArray[np.uint32]:
         """Return a hash of each id that depends on its text alone."""

@@ -8,6 +8,7 @@ from penchant.domain.arrays import Indices
 from penchant.domain.scale import Scale
 from penchant.scoring.history import UNRATED
 from penchant.scoring.ranker import Ranker
+from penchant.scoring.selection import largest
 from penchant.scoring.tables import People, Shelves
 from penchant.scoring.tastes import BASE, Tastes
 
@@ -52,6 +53,6 @@ def reasons(
         return Reason(int(own[pick]), float(part), rating)
 
     return [
-        [reason(pick, column[pick]) for pick in np.argsort(-column, kind="stable")[:n] if column[pick] > 0]
-        for column in parts.T
+        [reason(pick, column[pick]) for pick in largest(column, np.flatnonzero(column > 0), n)]
+        for column in parts.T.copy()
     ]

@@ -19,7 +19,7 @@ from penchant.scoring.history import NO_ITEMS, UNRATED, History, differences, me
 from penchant.scoring.intervals import Intervals
 from penchant.scoring.ranker import Ranker
 from penchant.scoring.scorer import Scorer
-from penchant.scoring.selection import CLOSED, LANES, add_rows, select
+from penchant.scoring.selection import CLOSED, LANES, add_rows, largest, select
 from penchant.scoring.similarity import similarities
 from penchant.scoring.tables import People, Shelf, Shelves, set_sum, sets
 from penchant.scoring.tastes import FACTORS, Tastes
@@ -146,25 +146,32 @@ class Recommender(Frozen):
         reach = self.intervals.reach(profile.people.spreads.item(profile.row) + item_spread, rating)
         return rating, max(rating - reach, low), min(rating + reach, high)
 
-    def predict_all(
+    def pair_ratings(
         self, users: Indices, items: Indices, times: Doubles | None = None, profiles: Sequence[Profile] = ()
     ) -> Doubles:
-        """Return three rows: the rating of each pair, and the low and high ends of its interval.
+        """Return the rating of each pair.
 
         Users are numbered as in `user_ids` if they have not changed, and `len(user_ids) + k` stands for `profiles[k]`.
         """
-        unchanged = np.where(users < len(self.user_ids), users, np.int32(-1))
+        unchanged = np.where(users < len(self.user_ids), users, np.int32(-1)) if profiles else users
         ratings = self.scorer.predict(unchanged, self._as_trained(items), times)
-        added = items >= self._trained_count
-        ratings[added] += self._by_features(self.people.tastes[unchanged[added]], items[added])
-        spreads = self.people.spreads[unchanged].astype(float)
-        order = np.argsort(users)
-        bounds = np.searchsorted(users, len(self.user_ids) + np.arange(len(profiles) + 1), sorter=order)
-        for profile, (start, stop) in zip(profiles, pairwise(bounds), strict=True):
-            rows = order[start:stop]
-            ratings[rows] = self._unclipped(profile, items[rows], None if times is None else times[rows])
-            spreads[rows] = profile.people.spreads[profile.row]
-        ratings = self.scale.clip(ratings)
+        if (added := items >= self._trained_count).any():
+            ratings[added] += self._by_features(self.people.tastes[unchanged[added]], items[added])
+        if profiles:
+            order = np.argsort(users)
+            bounds = np.searchsorted(users, len(self.user_ids) + np.arange(len(profiles) + 1), sorter=order)
+            for profile, (start, stop) in zip(profiles, pairwise(bounds), strict=True):
+                rows = order[start:stop]
+                ratings[rows] = self._unclipped(profile, items[rows], None if times is None else times[rows])
+        return self.scale.clip(ratings)
+
+    def predict_all(
+        self, users: Indices, items: Indices, times: Doubles | None = None, profiles: Sequence[Profile] = ()
+    ) -> Doubles:
+        """Return three rows: `pair_ratings`, and the low and high ends of their intervals."""
+        ratings, changed = self.pair_ratings(users, items, times, profiles), users >= len(self.user_ids)
+        spreads = self.people.spreads[np.where(changed, -1, users)].astype(float)
+        spreads[changed] = np.array([p.people.spreads[p.row] for p in profiles])[users[changed] - len(self.user_ids)]
         reach = self.intervals.reach(spreads + self.intervals.item_spreads[self._as_trained(items)], ratings)
         return self.scale.clip(np.stack([ratings, ratings - reach, ratings + reach]))
 
@@ -218,10 +225,7 @@ class Recommender(Frozen):
         if scores is None:
             return _NOTHING
         others = np.arange(self.item_count) if allowed is None else np.flatnonzero(allowed)
-        others = others[others != item]
-        if len(others) > n:
-            others = others[scores[others] >= np.partition(scores[others], -n)[-n]]
-        best = others[np.argsort(-scores[others], kind="stable")[:n]]
+        best = largest(scores, others[others != item], n)
         return Ranked(best.astype(np.int32), scores[best])
 
     @cached_property

@@ -1,6 +1,7 @@
 """The inner loops of a top-N list."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from penchant.domain.arrays import Floats, Indices, Mask, Sparse
 from penchant.linalg.compiled import kernel
@@ -14,6 +15,13 @@ TASTES = np.linspace(-12, 12, 1025)  # values of t_u . q_i at which likings are 
 _LOWEST_TASTE, _PLACES_A_UNIT = TASTES[0], 1 / (TASTES[1] - TASTES[0])
 _BLOCK = 128
 _SLACK = np.float32(1.0001)  # keeps a bound above what it bounds, whatever the rounding
+
+
+def largest(scores: Floats, among: NDArray[np.intp], n: int) -> NDArray[np.intp]:
+    """Return the n of these places that have the highest scores, highest first, and in their own order in a tie."""
+    if len(among) > n:
+        among = among[scores[among] >= np.partition(scores[among], -n)[-n]]
+    return among[np.argsort(-scores[among], kind="stable")[:n]]
 
 
 @kernel

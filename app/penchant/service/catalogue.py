@@ -1,6 +1,6 @@
 """The items as they are now, in the numbering of one model."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from threading import Lock
 from typing import Self
@@ -43,8 +43,11 @@ class Catalogue:
         number = self.trained.item_ids.find(item)
         return number if number >= 0 else self.added_numbers.get(item, -1)
 
-    def find_all(self, items: Iterable[str]) -> Indices:
-        return np.fromiter(map(self.find, items), np.int32)
+    def find_all(self, items: Sequence[str]) -> Indices:
+        numbers = self.trained.item_ids.find_all(items)
+        if self.added:
+            numbers[:] = list(map(self.added_numbers.get, items, numbers.tolist()))
+        return numbers
 
     def names(self, numbers: Iterable[int]) -> list[str]:
         ids, first_added = self.trained.item_ids, len(self.titles) - len(self.added)
@@ -64,24 +67,26 @@ class Catalogue:
                 self._masks[key] = mask
         return mask
 
-    def updated(self, descriptions: Iterable[Description]) -> Self:
+    def updated(self, batches: Iterable[Sequence[Description]]) -> Self:
         """Return the catalogue in which these distinct items are as described in full. They may be streamed."""
         titles, added, added_numbers = self.titles.copy(), self.added.copy(), self.added_numbers.copy()
         hidden = bytearray(len(self) if self.shown is None else (~self.shown).tobytes())
         first_added, untrained = self.trained.item_count, dict[int, Described]()
 
         def placed() -> Iterator[tuple[int, Described]]:
-            for item in descriptions:
-                number = self.find(item.id)
-                if number < 0:
-                    number = added_numbers[item.id] = len(titles)
-                    added.append(item.id)
-                    titles.append(None)
-                    hidden.append(False)
-                if number >= first_added:
-                    untrained[number] = item.attributes
-                titles[number], hidden[number] = item.title, bool(item.hidden)
-                yield number, item.attributes
+            for batch in batches:
+                numbers = self.find_all([item.id for item in batch]).tolist()
+                for found, (name, attributes, title, is_hidden) in zip(numbers, batch, strict=True):
+                    number = len(titles) if found < 0 else found
+                    if found < 0:
+                        added_numbers[name] = number
+                        added.append(name)
+                        titles.append(None)
+                        hidden.append(False)
+                    if number >= first_added:
+                        untrained[number] = attributes
+                    titles[number], hidden[number] = title, bool(is_hidden)
+                    yield number, attributes
 
         attributes, recommender = self.attributes.replacing(placed()), self.recommender
         if untrained:

@@ -4,8 +4,6 @@ from collections.abc import Iterable, Sequence
 from itertools import chain
 from threading import Lock
 
-import numpy as np
-
 from penchant.domain.arrays import Indices
 from penchant.domain.errors import UnavailableError
 from penchant.domain.scale import Scale
@@ -50,12 +48,16 @@ class Live:
             if status.position > self._items_to:
                 batches = self._store.items.described(self._items_to)
                 if first := next(batches, None):
-                    self.catalogue = self.catalogue.updated(chain(first, chain.from_iterable(batches)))
+                    self.catalogue = self.catalogue.updated(chain([first], batches))
                 self._items_to = status.position
 
-    def note_changed(self, users: Iterable[str], position: int) -> None:
-        """Learn of this process's own write, without waiting to catch up."""
-        self._people.mark((fingerprint(user), position) for user in users)
+    def note_changed(self, users: Iterable[str], start: int, end: int) -> None:
+        """Learn of this process's own write, which took the store from one position to another."""
+        self._people.mark((fingerprint(user), end) for user in users)
+        if self._catching_up.acquire(blocking=False):
+            if self._users_to == start:  # nobody else has written, so there is no need to ask who changed
+                self._users_to = end
+            self._catching_up.release()
 
     def peek(self, user: str) -> Person | None:
         """Return the user as they are now, unless that needs the store. This never blocks."""
@@ -72,13 +74,15 @@ class Live:
 
         With `from_memory` the store is not asked, and a changed user is as this process last answered for them.
         """
-        numbers, profiles = self._trained.user_ids.find_all(users), list[Profile]()
-        changed = np.fromiter(map(self._people.changed_at, users), np.int64, len(users))
-        for row in np.flatnonzero(changed).tolist():
-            if person := self._people.recall(users[row], 0) if from_memory else self.person(users[row]):
-                numbers[row] = len(self._trained.user_ids) + len(profiles)
-                profiles.append(person.profile)
-        return numbers, profiles
+        numbers = self._trained.user_ids.find_all(users)
+        people = self._people.recall_all(users) if from_memory else self._changed_among(users)
+        if people:
+            places = {user: place for place, user in enumerate(people, len(self._trained.user_ids))}
+            numbers[:] = list(map(places.get, users, numbers.tolist()))
+        return numbers, [person.profile for person in people.values()]
+
+    def _changed_among(self, users: Sequence[str]) -> dict[str, Person]:
+        return {user: self.person(user) for user in users if self._people.changed_at(user)}
 
     def _rebuild(self, user: str) -> Person:
         stored = self._store.users.history(user)

@@ -39,7 +39,8 @@ class Person(NamedTuple):
     ) -> Self:
         """Fold a whole history into the profile of the trained user with this number, or of a stranger for -1."""
         events, rated = [*ratings, *interactions], len(ratings)
-        items, values = catalogue.find_all(event.item for event in events), np.array([event.value for event in events])
+        items = catalogue.find_all([event.item for event in events])
+        values = np.array([event.value for event in events])
         history = History(items[:rated], values[:rated], items[rated:], values[rated:], attributes)
         unplaced = tuple(events[row].item for row in np.flatnonzero(items < 0))
         size = 4096 + 32 * len(events) + sum(64 + len(item) for item in unplaced)
@@ -76,6 +77,11 @@ class People:
         with self._lock:
             person = self._cache.get(user)
         return person if person and person.position >= position else None
+
+    def recall_all(self, users: Iterable[str]) -> dict[str, Person]:
+        """Return those who are cached, however long ago."""
+        with self._lock:
+            return {user: self._cache[user] for user in users if user in self._cache}
 
     def remember(self, user: str, person: Person) -> None:
         with self._lock:

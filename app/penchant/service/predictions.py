@@ -59,17 +59,19 @@ def predict_pairs(live: Live, pairs: Sequence[Pair]) -> list[Prediction]:
     ]
 
 
-def predict_table(live: Live, pairs: Table, *, from_memory: bool = False) -> Doubles:
+def predict_table(live: Live, pairs: Table) -> Doubles:
     """Return three rows: the rating of each pair, and the low and high ends of its interval."""
-    users, profiles = live.number_users(pairs.user_ids, from_memory=from_memory)
+    users, profiles = live.number_users(pairs.user_ids)
     return _predict_numbered(live.catalogue, pairs, users, profiles)
 
 
-def squared_errors(live: Live, ratings: Sequence[Event]) -> Doubles:
+def squared_errors(live: Live, ratings: Sequence[Event]) -> list[float]:
     """Return how far ratings that are not yet stored lie from their predictions. No write waits on a read for it."""
-    predicted = predict_table(live, _as_table(ratings), from_memory=True)[0]
-    with np.errstate(over="ignore"):  # a rating far off the scale is about to be refused
-        return np.asarray((predicted - [rating.value for rating in ratings]) ** 2)
+    names, items, values, times = zip(*ratings, strict=True)
+    users, profiles = live.number_users(names, from_memory=True)
+    catalogue = live.catalogue
+    predicted = catalogue.recommender.pair_ratings(users, catalogue.find_all(items), np.array(times, float), profiles)
+    return [(guess - value) * (guess - value) for guess, value in zip(predicted.tolist(), values, strict=True)]
 
 
 def _predict_numbered(catalogue: Catalogue, pairs: Table, users: Indices, profiles: Sequence[Profile]) -> Doubles:
@@ -77,7 +79,7 @@ def _predict_numbered(catalogue: Catalogue, pairs: Table, users: Indices, profil
     return catalogue.recommender.predict_all(users[events.users], items[events.items], events.times, profiles)
 
 
-def _as_table(rows: Sequence[Pair] | Sequence[Event]) -> Table:
+def _as_table(rows: Sequence[Pair]) -> Table:
     user_numbers, item_numbers = dict[str, int](), dict[str, int]()
     users = np.array([user_numbers.setdefault(row.user, len(user_numbers)) for row in rows], np.int32)
     items = np.array([item_numbers.setdefault(row.item, len(item_numbers)) for row in rows], np.int32)

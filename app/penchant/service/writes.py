@@ -1,6 +1,7 @@
 """Writes. Those that arrive together share one commit, and each succeeds or fails on its own."""
 
 import asyncio
+import time
 from collections import deque
 from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -18,6 +19,8 @@ from penchant.store import Store
 from penchant.store.transaction import Transaction
 
 GROUP_ROWS = 20_000  # a commit stops taking in more writes at this size, to keep other processes' waits short
+QUIET_TURNS = 3  # of the event loop: as many as it takes to send an answer, read the next request and submit its write
+GATHER_SECONDS = 0.005
 
 
 class Write(NamedTuple):
@@ -75,10 +78,11 @@ class Writer:
     def commit(self, writes: Sequence[Write]) -> list[Exception | None]:
         """Apply the writes in order, in one transaction. Return why each was refused, or None."""
         live, ratings = self._model.serving, [rating for write in writes for rating in write.ratings]
-        errors = squared_errors(live, ratings).tolist() if live and ratings else []
+        errors = squared_errors(live, ratings) if live and ratings else []
         spans = pairwise(accumulate((len(write.ratings) for write in writes), initial=0))
         refusals, users, scored = list[Exception | None](), set[str](), list[float]()
         with self._store.transaction() as transaction:
+            before = transaction.position
             for write, (start, end) in zip(writes, spans, strict=True):
                 try:
                     write.apply(transaction)
@@ -92,7 +96,7 @@ class Writer:
                 transaction.record_errors(live.name, len(scored), sum(scored))
 
         for follower in self._model.followers:
-            follower.note_changed(users, transaction.position)
+            follower.note_changed(users, before, transaction.position)
         if any(write.describes_items for write in writes):
             with suppress(UnavailableError):  # the write stands, and the next poll will show it
                 self._model.catch_up()
@@ -101,8 +105,17 @@ class Writer:
     def close(self) -> None:
         self._thread.shutdown()
 
+    async def _gather(self) -> None:
+        """Yield for as long as more writes keep coming, since a commit costs as much as several requests."""
+        quiet, deadline = 0, time.monotonic() + GATHER_SECONDS
+        while quiet < QUIET_TURNS and time.monotonic() < deadline:
+            count = len(self._waiting)
+            await asyncio.sleep(0)
+            quiet = quiet + 1 if len(self._waiting) == count else 0
+
     async def _drain(self) -> None:
         while self._waiting:
+            await self._gather()
             group, rows = [], 0
             while self._waiting and rows < GROUP_ROWS:
                 group.append(self._waiting.popleft())

@@ -87,6 +87,22 @@ def test_concurrent_writes_share_a_commit_and_a_bad_one_fails_alone(api, monkeyp
     assert api.read("admin/models")["models"][0]["live_ratings"] == 2
 
 
+def test_writes_that_come_in_successive_turns_of_the_loop_share_a_commit(api, monkeypatch):
+    monkeypatch.setattr("penchant.service.writes.GATHER_SECONDS", 60)
+    groups, commit = [], api.service.writer.commit
+    monkeypatch.setattr(api.service.writer, "commit", lambda group: groups.append(len(group)) or commit(group))
+
+    async def trickle():
+        async with asyncio.TaskGroup() as tasks:
+            for item in "abcdef":
+                tasks.create_task(api.service.writer.submit(Write.rate([Event("new", item, 3, None)])))
+                await asyncio.sleep(0)
+
+    api.portal.call(trickle)
+
+    assert groups == [6]
+
+
 def test_live_accuracy_scores_each_rating_against_the_prediction_before_it(api):
     errors = []
     for user, item, rating in [(9, 1, 1), (9, 2, 5), ("new", 1, 5), ("new", 3, 2)]:

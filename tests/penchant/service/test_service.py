@@ -36,6 +36,16 @@ def test_everyone_gets_a_list_whether_trained_or_new(service):
     assert sorted(lists["new"]) == sorted(set(PLANTED.ratings.item_ids) - {"1"})
 
 
+def test_an_own_write_does_not_hide_the_one_before_it_of_another_process(service):
+    with service.store.transaction() as elsewhere:
+        elsewhere.rate([Event("theirs", "1", 5, None)])
+    service.writer.commit([Write.rate([Event("ours", "1", 5, None)])])
+
+    service.model.catch_up()
+
+    assert all(service.model.live().person(user).profile.known for user in ("theirs", "ours"))
+
+
 def test_it_says_when_nothing_is_trained(settings):
     with Service(settings) as service, pytest.raises(NoModelError):
         service.predict(Table.empty())
