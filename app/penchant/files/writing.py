@@ -18,6 +18,7 @@ from penchant.domain.errors import InputError
 from penchant.domain.events import Table
 from penchant.files.events import EventFile
 from penchant.files.guard import RUNNABLE
+from penchant.files.rows import sizes
 
 STANDARD_OUTPUT = Path("-")
 BLOCK_ROWS = 100_000
@@ -80,16 +81,18 @@ def write_predictions(path: Path, pairs: EventFile, predictions: Doubles) -> Non
 def _write_lines(file: IO[bytes], columns: list[Any]) -> None:
     """Arrow's own writer quotes either all text or none."""
     lines = pc.binary_join_element_wise(*map(_spelled, columns), ",", null_handling="replace")
-    file.write("\n".join([*lines.to_pylist(), ""]).encode())
+    lines = pc.binary_join_element_wise(lines, "", "\n")
+    file.write(lines.buffers()[2][: sizes(lines).sum()])
 
 
 def _spelled(column: Any) -> Any:
     if column.type != TEXT:
         return column.cast(TEXT)
-    column = pc.replace_substring_regex(column, RUNNABLE, r"'\0")
-    quoted = pc.binary_join_element_wise('"', pc.replace_substring(column, '"', '""'), '"', "")
+    coded = column.dictionary_encode()
+    texts = pc.replace_substring_regex(coded.dictionary, RUNNABLE, r"'\0")
+    quoted = pc.binary_join_element_wise('"', pc.replace_substring(texts, '"', '""'), '"', "")
     # Semicolons and tabs are quoted too: some spreadsheets cut at them, and would run what follows.
-    return pc.if_else(pc.match_substring_regex(column, '[",;\t\r\n\ufeff]'), quoted, column)
+    return pc.if_else(pc.match_substring_regex(texts, '[",;\t\r\n\ufeff]'), quoted, texts).take(coded.indices)
 
 
 @contextmanager
