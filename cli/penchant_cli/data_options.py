@@ -1,6 +1,6 @@
 """The options that give `evaluate` and `tune` their data as files."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import wraps
@@ -40,7 +40,11 @@ class DataFiles:
                 file = read_interactions(*self.others["interactions"])
             interactions = file.table
             _remark(self.others["interactions"][0], file.summary)
-        described = self._descriptions("users"), self._descriptions("items")
+        tables = [ratings.table, *filter(None, [interactions])]
+        described = (
+            self._descriptions("users", (name for table in tables for name in table.user_ids)),
+            self._descriptions("items", (name for table in tables for name in table.item_ids)),
+        )
         return Dataset.assemble(ratings.table, ratings.scale, interactions, *described), ratings
 
     def read_ratings(self, path: Path) -> "EventFile":
@@ -52,14 +56,17 @@ class DataFiles:
             raise click.ClickException(f"{path} holds no ratings")
         return file
 
-    def _descriptions(self, kind: Literal["users", "items"]) -> "list[Description]":
+    def _descriptions(self, kind: Literal["users", "items"], rated: Iterable[str]) -> "list[Description]":
         from penchant.files.descriptions import read_descriptions
+        from penchant.files.plausibility import no_id_in_common
 
         if kind not in self.others:
             return []
         path, reading = self.others[kind]
         with _naming_its_option(kind):
             file = read_descriptions(path, kind, reading)
+        if {each.id for each in file.descriptions}.isdisjoint(rated):
+            file.summary.notes.append(no_id_in_common(kind, self.ratings.name))
         _remark(path, file.summary)
         return file.descriptions
 

@@ -1,6 +1,7 @@
 """`penchant import`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -36,10 +37,7 @@ def import_(
 
     FILE is delimited text, JSON, JSON Lines, Parquet or xlsx, gzipped or not; - is standard input.
     """
-    from penchant.settings import Settings
-    from penchant.store import Store
-
-    with Store.open(Settings.from_environment()) as store, progress_bar() as show:
+    with _opened_store(dry_run) as store, progress_bar() as show:
         if kind == "items" or kind == "users":
             summary, figures = _import_descriptions(store, file, kind, reading, dry_run, _stages(show))
         else:
@@ -50,6 +48,22 @@ def import_(
         print_json({"kind": kind, "dry_run": dry_run, "read": summary.read, **figures, **summary.as_document()})
     else:
         click.echo("\n".join(_report(kind, summary, figures, dry_run)))
+
+
+@contextmanager
+def _opened_store(dry_run: bool) -> "Iterator[Store]":
+    """A dry run in a home that has no store yet is tried on one that is then deleted."""
+    from tempfile import TemporaryDirectory
+
+    from penchant.settings import Settings
+    from penchant.store import Store
+    from penchant.store.opening import SQLITE_FILE
+
+    settings = Settings.from_environment()
+    with ExitStack() as stack:
+        if dry_run and settings.database_url is None and not (settings.home / SQLITE_FILE).exists():
+            settings = settings.model_copy(update={"home": Path(stack.enter_context(TemporaryDirectory()))})
+        yield stack.enter_context(Store.open(settings))
 
 
 def _stages(show: Callable[[str, float], None]) -> "tuple[Progress, Progress]":
@@ -88,9 +102,12 @@ def _import_descriptions(
     stages: "tuple[Progress, Progress]",
 ) -> "tuple[Summary, dict[str, Any]]":
     from penchant.files.descriptions import read_descriptions
+    from penchant.files.plausibility import no_id_in_common
 
     while_reading, while_storing = stages
     file = read_descriptions(path, side, reading, while_reading)
+    if store.imports.are_all_new(side, [each.id for each in file.descriptions]):
+        file.summary.notes.append(no_id_in_common(side, "the store"))
     merge = store.imports.items if side == "items" else store.imports.users
     return file.summary, merge(file.descriptions, while_storing, dry_run)._asdict() | {side: len(file.descriptions)}
 

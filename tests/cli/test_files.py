@@ -161,3 +161,28 @@ def test_an_import_killed_half_way_leaves_nothing_of_itself(tmp_path, home):
     with closing(sqlite3.connect(home / "penchant.db")) as database:
         assert database.execute("SELECT count(*) FROM users").fetchone() == (1,)
     assert penchant_json("import", big, "--scale", 0, 10)["stored"] == 2_000_000
+
+
+def test_a_dry_run_makes_no_store(tmp_path, monkeypatch):
+    monkeypatch.setenv("PENCHANT_HOME", str(tmp_path / "home"))
+    assert run("import - --dry-run --json", FILES["ratings"])["stored"] == 2
+    assert not (tmp_path / "home").exists()
+
+
+def test_descriptions_that_share_no_id_with_the_store_draw_a_note():
+    def notes(kind, name):
+        return run(f"import - --kind {kind} --dry-run --json", f"id,colour\n{name},red\n")["notes"]
+
+    assert notes("items", "7") == []
+    run("import -", FILES["ratings"])
+    assert notes("items", "007") == notes("users", "-1") == []
+    assert "None of these items" in notes("items", "7")[0]
+    assert "None of these users" in notes("users", "007")[0]
+
+
+def test_evaluate_notes_a_file_of_items_that_nobody_rated(tmp_path):
+    run("generate ratings.csv --ratings 200 --users 30 --items 20")
+    for name, noted in (("7", False), ("007", True)):
+        (tmp_path / "items.csv").write_text(f"item,colour\n{name},red\n")
+        result = CliRunner().invoke(command, "evaluate ratings.csv --items items.csv --model baseline --folds 2")
+        assert (result.exit_code, "None of these items is in ratings.csv" in result.stderr) == (0, noted)

@@ -92,6 +92,10 @@ def remark_on_ids(role: str, ids: list[str], summary: Summary) -> None:
         summary.notes += (f"The {role} {quoted(name)} {cause}." for name in islice(suspects, 1))
 
 
+def no_id_in_common(side: str, other: str) -> str:
+    return f"None of these {side} is in {other}. If some should be, check the column of ids and their spelling."
+
+
 def check_for_codes(ratings: Doubles, summary: Summary) -> None:
     """Refuse ratings among which one number, well apart from the others, seems to stand for no rating."""
     for code in (-1, 99, -99, 999, -999):

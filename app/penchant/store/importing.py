@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import Literal
 
 import numpy as np
 import sqlalchemy as sa
@@ -10,7 +11,7 @@ from penchant.domain.arrays import Indices, Mask
 from penchant.domain.events import Events, Table
 from penchant.domain.records import Description
 from penchant.domain.scale import DEFAULT_SCALE, Scale
-from penchant.store.database import BATCH, EVENT_ROW, Database, EventRows
+from penchant.store.database import BATCH, EVENT_ROW, Database, EventRows, slices
 from penchant.store.descriptions import check_descriptions
 from penchant.store.events import check_numbers, check_scale_holds_stored, replaces
 from penchant.store.keys import check_ids, find_keys, next_key
@@ -54,6 +55,13 @@ class Imports:
         check_descriptions(descriptions)
         with self._begin(dry_run) as transaction:
             return transaction.describe(users, descriptions, progress, dry_run)
+
+    def are_all_new(self, side: Literal["items", "users"], ids: Sequence[str]) -> bool:
+        """Return whether the store knows some items, or users, but none of these."""
+        table = items if side == "items" else users
+        with self._database.reading() as connection:
+            found = (find_keys(self._database, connection, table, ids[span]) for span in slices(len(ids)))
+            return bool(ids) and next_key(connection, table) > 1 and not any(found)
 
     @contextmanager
     def _begin(self, dry_run: bool) -> Iterator[Transaction]:
