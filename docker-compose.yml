@@ -65,7 +65,8 @@ services:
 
   worker:
     <<: *dask
-    command: [worker, "tcp://scheduler:8786", --nthreads, "${WORKER_THREADS:-1}", --no-dashboard]
+    command:
+      [worker, "tcp://scheduler:8786", --nthreads, "${WORKER_THREADS:-1}", --no-dashboard, --dashboard-address, "127.0.0.1:0"]
     scale: ${WORKERS:-2}
 
   db:

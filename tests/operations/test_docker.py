@@ -23,6 +23,7 @@ from tests.processes import Running, connect, eventually, free_port
 pytestmark = pytest.mark.slow
 
 ROOT = Path(__file__).parents[2]
+DASK = "scheduler", "worker"
 
 
 def tool(name, *arguments, **variables):
@@ -52,6 +53,17 @@ def test_compose_has_no_default_password():
     assert "ports" not in services["db"]
 
 
+def test_only_the_trainer_reaches_the_cluster_and_the_cluster_reaches_nothing():
+    assert "worker" not in yaml.safe_load(compose_config(POSTGRES_PASSWORD="chosen").stdout)["services"]
+    config = yaml.safe_load(compose_config(POSTGRES_PASSWORD="chosen", COMPOSE_PROFILES="cluster").stdout)
+    services = config["services"]
+    assert {name for name in services if "cluster" in services[name].get("networks", ())} == {*DASK, "trainer"}
+    assert config["networks"]["cluster"]["internal"]
+    for name in DASK:
+        assert list(services[name]["networks"]) == ["cluster"]
+        assert not {"environment", "volumes", "ports"} & set(services[name])
+
+
 class Image:
     """What the Dockerfile's instructions leave behind, with its paths, user, address and port swapped for ours."""
 
@@ -68,8 +80,8 @@ class Image:
         ours |= {folder: f"{self.root}{folder}" for folder in ("/src", "/opt/", "/var/")}
         return re.sub("|".join(map(re.escape, ours)), lambda found: str(ours[found[0]]), text)
 
-    def start(self, command, variables):
-        [program] = json.loads(self.declared["ENTRYPOINT"])
+    def start(self, command, variables, entrypoint=None):
+        [program] = entrypoint or json.loads(self.declared["ENTRYPOINT"])
         return Running(*command, program=program, cwd=self.folder, env=self.variables | variables)
 
     def run(self, command, variables):
@@ -123,7 +135,10 @@ def serves_what_is_imported(image, variables):
 def test_the_commands_build_a_service_that_runs_alone_and_composed_with_no_compiling(tmp_path):
     with fresh_database("postgres", tmp_path) as url:
         database = sa.make_url(url)
-        config = compose_config(POSTGRES_PASSWORD=database.password).stdout
+        cluster = {"COMPOSE_PROFILES": "cluster", "PENCHANT_CLUSTER": "tcp://scheduler:8786"}
+        config = compose_config(POSTGRES_PASSWORD=database.password, **cluster).stdout
+        config = re.sub(r"(?<=--host\n)( *- )scheduler|(?<=//)scheduler", r"\g<1>127.0.0.1", config)
+        config = config.replace("8786", str(free_port()))
         ours = f"{database.host}:{database.port}/{database.database}"
         services = yaml.safe_load(config.replace("db:5432/penchant", ours))["services"]
         image = Image(tmp_path / "root")
@@ -139,8 +154,11 @@ def test_the_commands_build_a_service_that_runs_alone_and_composed_with_no_compi
             (map(image.localized, services[name]["command"]), services[name]["environment"])
             for name in ("api", "trainer")
         )
-        with image.start(*api) as composed, image.start(*trainer):
-            eventually(lambda: composed.is_running() and image.is_healthy())
-            serves_what_is_imported(image, api[1])
+        scheduler, worker = ((services[name]["command"], {}, services[name]["entrypoint"]) for name in DASK)
+        with image.start(*scheduler), image.start(*worker) as working:
+            eventually(lambda: working.is_running() and "Registered to" in working.output())
+            with image.start(*api) as composed, image.start(*trainer):
+                eventually(lambda: composed.is_running() and image.is_healthy())
+                serves_what_is_imported(image, api[1])
 
     assert image.kernels() == kernels

@@ -88,7 +88,7 @@ class Run:
         try:
             from penchant_trainer.cluster import Cluster
         except ModuleNotFoundError:
-            raise ClusterError("a cluster needs Dask: install Penchant with its extra, as penchant[cluster]") from None
+            raise ClusterError("a cluster needs Dask: in Penchant's folder, run `pip install '.[cluster]'`") from None
         with closing(Cluster(address)) as cluster:
             yield replace(self, cluster=cluster)
 
