@@ -38,7 +38,9 @@ class Bucket:
             )
         except (ImportError, ValueError) as error:
             lacks_extra = protocol == "s3" and isinstance(error, ImportError)
-            cause = "s3:// needs the extra `s3`: run `pip install 'penchant[s3]'`" if lacks_extra else error
+            cause = (
+                "s3:// needs the extra `s3`: in Penchant's folder, run `pip install '.[s3]'`" if lacks_extra else error
+            )
             raise InputError(f"PENCHANT_ARTIFACTS: {cause}") from None
         self._root = root.rstrip("/")
         if protocol == "s3":
