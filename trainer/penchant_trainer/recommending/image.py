@@ -134,9 +134,9 @@ def _factors(
     return p @ (np.linalg.inv(root).T @ axes).astype(np.float32), q @ (root @ axes).astype(np.float32)
 
 
-def _rating_counts(data: Dataset) -> list[np.ndarray]:
-    sides = zip((data.ratings.users, data.ratings.items), data.shape, strict=True)
-    return [np.bincount(side, minlength=count) for side, count in sides]
+def _rating_counts(data: Dataset) -> tuple[np.ndarray, np.ndarray]:
+    users, items = data.shape
+    return np.bincount(data.ratings.users, minlength=users), np.bincount(data.ratings.items, minlength=items)
 
 
 def _moments(rows: Floats) -> Doubles:

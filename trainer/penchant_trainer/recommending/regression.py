@@ -19,7 +19,8 @@ def effects(sets: csr_array, targets: Floats, weights: np.ndarray, ridge: float)
     if sets.nnz == 0:
         return np.zeros((count, width), np.float32)
     weight = weights.astype(np.float32)
-    rows = Sparse(sets.indptr.astype(np.int64), np.require(sets.indices, np.int32, "W"), sets.data)  # one kernel
+    columns = np.require(sets.indices, np.int32, "W")  # read-only ones would compile the kernel a second time
+    rows = Sparse(sets.indptr.astype(np.int64), columns, sets.data)
     squares = csr_array((np.square(sets.data), sets.indices, sets.indptr), sets.shape).T @ weight
     preconditioner = 1 / (squares[:, None] + np.float32(ridge))
     solution, residual, direction, scratch = (aligned_zeros(count, width) for _ in range(4))
