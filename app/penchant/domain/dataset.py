@@ -2,10 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, compress
+from operator import ne
 from typing import Self
 
 import numpy as np
 
+from penchant.domain.arrays import Indices
 from penchant.domain.events import Events, Table
 from penchant.domain.features import Features
 from penchant.domain.ids import Ids
@@ -39,14 +42,14 @@ class Dataset:
         items: Sequence[Description] = (),
     ) -> Self:
         interactions = interactions or Table.empty()
-        user_ids = Ids.of(sorted({*ratings.user_ids, *interactions.user_ids, *(user.id for user in users)}))
-        item_ids = Ids.of(sorted({*ratings.item_ids, *interactions.item_ids, *(item.id for item in items)}))
+        user_ids, (raters, actors, _) = _numbered(ratings.user_ids, interactions.user_ids, [each.id for each in users])
+        item_ids, (rated, touched, _) = _numbered(ratings.item_ids, interactions.item_ids, [each.id for each in items])
         return cls(
             user_ids,
             item_ids,
             scale,
-            _sorted(ratings, user_ids, item_ids, Events.one_per_pair),
-            _sorted(interactions, user_ids, item_ids, _by_pair_and_time),
+            _sorted(ratings.events, raters, rated, Events.one_per_pair),
+            _sorted(interactions.events, actors, touched, _by_pair_and_time),
             _features(users, user_ids),
             _features(items, item_ids),
         )
@@ -68,12 +71,22 @@ def renumber(table: Table, user_ids: Ids, item_ids: Ids) -> Events:
     return table.events.renumbered(user_ids.find_all(table.user_ids), item_ids.find_all(table.item_ids))
 
 
-def _sorted(table: Table, user_ids: Ids, item_ids: Ids, arrange: Callable[[Events], Events]) -> Events:
+def _numbered(*lists: list[str]) -> tuple[Ids, list[Indices]]:
+    """Number the ids of all the lists in text order. Return them, and the numbers of each list's."""
+    names = list(chain(*lists))
+    order = sorted(range(len(names)), key=names.__getitem__)  # one pass over a store's, which are nearly in order
+    names = [names[place] for place in order]
+    is_new = np.fromiter(map(ne, names, chain([None], names)), bool, len(names))
+    numbers = np.empty(len(names), np.int32)
+    numbers[order] = np.cumsum(is_new) - 1
+    return Ids.of(list(compress(names, is_new.tolist()))), np.split(numbers, np.cumsum([*map(len, lists)])[:-1])
+
+
+def _sorted(events: Events, users: Indices, items: Indices, arrange: Callable[[Events], Events]) -> Events:
     """Renumber and arrange some users at a time, so that all it takes beside the result is 8 bytes a row."""
-    events, numbers = table.events, (user_ids.find_all(table.user_ids), item_ids.find_all(table.item_ids))
-    if events.is_canonical(*numbers):
-        return events.renumbered(*numbers)
-    return Events.gathered(map(arrange, events.by_user(*numbers)), len(events))
+    if events.is_canonical(users, items):
+        return events.renumbered(users, items)
+    return Events.gathered(map(arrange, events.by_user(users, items)), len(events))
 
 
 def _by_pair_and_time(events: Events) -> Events:

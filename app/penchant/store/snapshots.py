@@ -1,6 +1,7 @@
 """Whole tables as arrays, for training and export."""
 
 from collections.abc import Iterator
+from contextlib import closing
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ import sqlalchemy as sa
 from penchant.domain.dataset import Dataset
 from penchant.domain.events import Events, Table
 from penchant.domain.records import Description
-from penchant.store.database import Database, EventRows, in_batches
+from penchant.store.database import BATCH, Database, EventRows, in_batches
 from penchant.store.descriptions import from_row, select_described
 from penchant.store.keys import next_key
 from penchant.store.status import read_status
@@ -54,9 +55,11 @@ def _events(rows: EventRows) -> Events:
 
 def _ids_by_key(connection: sa.Connection, table: sa.Table) -> list[str]:
     ids = [""] * next_key(connection, table)
-    for rows in in_batches(connection, sa.select(table.c.key, table.c.id)):
-        for key, name in rows:
-            ids[key] = name
+    with closing(connection.connection.cursor()) as cursor:  # SQLAlchemy's rows would take twice as long
+        cursor.execute(f"SELECT key, id FROM {table.name}")
+        while rows := cursor.fetchmany(BATCH):
+            for key, name in rows:
+                ids[key] = name
     return ids
 
 
