@@ -111,7 +111,8 @@ def test_nothing_is_written_without_a_model(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["home"]
 
 
-def test_predictions_and_lists_are_those_of_the_api_after_changes(settings):
+def test_predictions_and_lists_are_those_of_the_api_after_changes(settings, monkeypatch):
+    monkeypatch.setattr("penchant.service.predictions.BLOCK_PAIRS", 2)
     fill(settings)
     train(settings)
     user, other = PLANTED.ratings.user_ids[:2]

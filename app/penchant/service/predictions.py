@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from penchant.domain.arrays import Doubles, Indices
+from penchant.domain.arrays import Doubles
 from penchant.domain.events import Events, Table
 from penchant.domain.records import Event
-from penchant.scoring.recommender import Profile
 from penchant.service.answers import Basis, Prediction
-from penchant.service.catalogue import Catalogue
 from penchant.service.live import Live
 from penchant.service.people import Person
+from penchant.store.database import slices
 
+BLOCK_PAIRS = 1_000_000
 BASES: dict[tuple[bool, bool], Basis] = {  # by whether the user, and the item, have a history
     (True, True): "personal",
     (False, True): "new_user",
@@ -40,7 +40,10 @@ def predict_pairs(live: Live, pairs: Sequence[Pair]) -> list[Prediction]:
     table = _as_table(pairs)
     users, profiles = live.number_users(table.user_ids)
     catalogue, trained = live.catalogue, len(live.catalogue.trained.user_ids)
-    ratings, lows, highs = _predict_numbered(catalogue, table, users, profiles).tolist()
+    events = table.events.renumbered(users, catalogue.find_all(table.item_ids))
+    ratings, lows, highs = catalogue.recommender.predict_all(
+        events.users, events.items, events.times, profiles
+    ).tolist()
     known_users = {
         user: (profiles[number - trained] if number >= trained else catalogue.trained.trained_profile(number)).known
         for user, number in zip(table.user_ids, users.tolist(), strict=True)
@@ -60,9 +63,13 @@ def predict_pairs(live: Live, pairs: Sequence[Pair]) -> list[Prediction]:
 
 
 def predict_table(live: Live, pairs: Table) -> Doubles:
-    """Return three rows: the rating of each pair, and the low and high ends of its interval."""
+    """Return the rating of each pair. Going by blocks keeps the memory at 8 bytes a pair."""
     users, profiles = live.number_users(pairs.user_ids)
-    return _predict_numbered(live.catalogue, pairs, users, profiles)
+    items, ratings = live.catalogue.find_all(pairs.item_ids), np.empty(len(pairs.events))
+    for span in slices(len(ratings), BLOCK_PAIRS):
+        block = pairs.events.take(span).renumbered(users, items)
+        ratings[span] = live.catalogue.recommender.predict_all(block.users, block.items, block.times, profiles)[0]
+    return ratings
 
 
 def squared_errors(live: Live, ratings: Sequence[Event]) -> list[float]:
@@ -72,11 +79,6 @@ def squared_errors(live: Live, ratings: Sequence[Event]) -> list[float]:
     catalogue = live.catalogue
     predicted = catalogue.recommender.pair_ratings(users, catalogue.find_all(items), np.array(times, float), profiles)
     return [(guess - value) * (guess - value) for guess, value in zip(predicted.tolist(), values, strict=True)]
-
-
-def _predict_numbered(catalogue: Catalogue, pairs: Table, users: Indices, profiles: Sequence[Profile]) -> Doubles:
-    items, events = catalogue.find_all(pairs.item_ids), pairs.events
-    return catalogue.recommender.predict_all(users[events.users], items[events.items], events.times, profiles)
 
 
 def _as_table(rows: Sequence[Pair]) -> Table:

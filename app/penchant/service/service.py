@@ -55,8 +55,7 @@ class Service:
 
     def predict(self, pairs: Table) -> Doubles:
         """Return the rating of each pair."""
-        ratings: Doubles = predictions.predict_table(self.model.live(), pairs)[0]
-        return ratings
+        return predictions.predict_table(self.model.live(), pairs)
 
     def recommend_to_everyone(self, n: int) -> Iterator[Recommendations]:
         """Return the list of every stored user, in the order of their ids."""
