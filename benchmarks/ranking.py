@@ -15,7 +15,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import httpx
@@ -43,6 +43,7 @@ PEER_GRID = (4, 8, 16, 32, 64, 128), (1, 2, 4, 8, 16, 32, 64), (1, 2, 4, 6, 10, 
 TUNING_USERS = 2000
 NEW_USERS, POSTED = 600, 10
 SPEED_RANK, SPEED_SWEEPS, SPEED_CONFIDENCE, SPEED_REGULARIZATION = 64, 15, 2, 30
+SPEED_SEEDS = 8
 
 
 def lists_row(name: str) -> list[str]:
@@ -105,14 +106,18 @@ def als_speed(ours: bool) -> Measured:
     split = data.reported_split("ml-1m", ranking=True)
     picks = PickMatrix.of(split.train)
 
-    def fit() -> tuple[np.ndarray, np.ndarray]:
+    def fit(seed: int) -> tuple[np.ndarray, np.ndarray]:
         if not ours:
-            return _fit_peer(picks, SPEED_RANK, SPEED_CONFIDENCE, SPEED_REGULARIZATION, SPEED_SWEEPS)
+            return _fit_peer(picks, SPEED_RANK, SPEED_CONFIDENCE, SPEED_REGULARIZATION, SPEED_SWEEPS, seed)
         # Our confidence is what a pick weighs beyond 1.
-        return fit_implicit_als(picks, SPEED_RANK, SPEED_CONFIDENCE - 1, SPEED_REGULARIZATION, SPEED_SWEEPS, Run())[:2]
+        return fit_implicit_als(picks, SPEED_RANK, SPEED_CONFIDENCE - 1, SPEED_REGULARIZATION, SPEED_SWEEPS, Run(seed))[
+            :2
+        ]
 
-    seconds, vectors = timed(fit, repeats=3)
-    return Measured(seconds, _ndcg(picks, *vectors, wanted_items(split.train, split.test)))
+    # Both minimise one loss, and the start moves either's nDCG by about 0.001.
+    seconds, fits = zip(*(timed(partial(fit, seed)) for seed in range(SPEED_SEEDS)), strict=True)
+    wanted = wanted_items(split.train, split.test)
+    return Measured(min(seconds), float(np.mean([_ndcg(picks, *vectors, wanted) for vectors in fits])))
 
 
 def _without_times(*tables: Table) -> list[Table]:
@@ -162,11 +167,13 @@ def _covered(client: httpx.Client, test: Table) -> np.ndarray:
 
 
 def _fit_peer(
-    picks: PickMatrix, rank: int, confidence: float, regularization: float, sweeps: int = 15
+    picks: PickMatrix, rank: int, confidence: float, regularization: float, sweeps: int = 15, seed: int = 0
 ) -> tuple[np.ndarray, np.ndarray]:
     from implicit.cpu.als import AlternatingLeastSquares
 
-    model = AlternatingLeastSquares(rank, regularization, confidence, iterations=sweeps, num_threads=1, random_state=0)
+    model = AlternatingLeastSquares(
+        rank, regularization, confidence, iterations=sweeps, num_threads=1, random_state=seed
+    )
     model.fit(csr_matrix(picks.as_csr(), copy=True), show_progress=False)
     return model.user_factors, model.item_factors
 

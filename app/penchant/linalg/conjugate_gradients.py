@@ -9,7 +9,7 @@ from penchant.linalg.vectors import WIDTH, axpy, load, multiply, multiply_add, s
 
 STEPS = 3
 SCRATCH_ROWS = 3
-_DIRECTION, _PRODUCT, _RESIDUAL = np.arange(SCRATCH_ROWS)  # as Python ints, each would compile its own `_dot`
+_DIRECTION, _PRODUCT, _RESIDUAL = np.arange(SCRATCH_ROWS)  # as Python ints, each would compile its own `dot`
 
 
 @kernel
@@ -22,16 +22,16 @@ def improve(problem: Problem, penalty: Floats, x: Floats, row: int, scratch: Flo
     for c in range(0, lanes, WIDTH):
         store(scratch, _RESIDUAL, c, load(scratch, _PRODUCT, c))
         store(scratch, _DIRECTION, c, load(scratch, _PRODUCT, c))
-    norm = _dot(scratch, _RESIDUAL, _RESIDUAL)
+    norm = dot(scratch, _RESIDUAL, scratch, _RESIDUAL)
     for _ in range(STEPS):
         if norm < 1e-20:
             break
         _descent(problem, penalty, row, np.float32(0), scratch)
-        length = -norm / _dot(scratch, _DIRECTION, _PRODUCT)
+        length = -norm / dot(scratch, _DIRECTION, scratch, _PRODUCT)
         for c in range(0, lanes, WIDTH):
             store(x, row, c, axpy(length, load(scratch, _DIRECTION, c), load(x, row, c)))
             store(scratch, _RESIDUAL, c, axpy(length, load(scratch, _PRODUCT, c), load(scratch, _RESIDUAL, c)))
-        before, norm = norm, _dot(scratch, _RESIDUAL, _RESIDUAL)
+        before, norm = norm, dot(scratch, _RESIDUAL, scratch, _RESIDUAL)
         for c in range(0, lanes, WIDTH):
             store(
                 scratch, _DIRECTION, c, axpy(norm / before, load(scratch, _DIRECTION, c), load(scratch, _RESIDUAL, c))
@@ -77,8 +77,9 @@ def _descent(problem: Problem, penalty: Floats, row: int, share: np.float32, scr
 
 
 @kernel
-def _dot(matrix: Floats, first: np.intp, second: np.intp) -> float:
+def dot(left: Floats, i: int, right: Floats, j: int) -> float:
+    """left[i] . right[j]"""
     products = splat(0)
-    for c in range(0, matrix.shape[1], WIDTH):
-        products = multiply_add(load(matrix, first, c), load(matrix, second, c), products)
+    for c in range(0, left.shape[1], WIDTH):
+        products = multiply_add(load(left, i, c), load(right, j, c), products)
     return float(total(products))

@@ -41,8 +41,7 @@ sys.modules["s3fs"] = None
 open_artifacts(Settings(artifacts="s3://bucket"))
 """
     assert (
-        "pip install '.[s3]'"
-        in subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
+        "pip install '.[s3]'" in subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
     )
 
 

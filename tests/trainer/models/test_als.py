@@ -34,7 +34,8 @@ def every_cell(scorer, shape):
 @pytest.mark.parametrize("size", [1, 4, 15, 16, 21, 31, 32, 33, 64])
 def test_a_half_sweep_solves_each_rows_normal_equations(size):
     rng = np.random.default_rng(size)
-    seen = rng.random((9, 250)) < np.linspace(0, 1, 9)[:, None]  # from no entries to several batches
+    densities = np.c_[[0, 0.01, 0.6, 0.02, 0.03, 0.05, 0.2, 1, 0.005]]  # from no entries to several batches
+    seen = rng.random((9, 250)) < densities
     weights, values = rng.random(seen.shape) * seen, rng.standard_normal(seen.shape)
     fixed, offsets, root = rng.standard_normal((250, size)), rng.standard_normal(250), rng.random((size, size))
     penalty, x = 5 * np.eye(size) + root @ root.T / size, rng.standard_normal((9, size))
