@@ -77,7 +77,7 @@ def _descent(problem: Problem, penalty: Floats, row: int, share: np.float32, scr
 
 
 @kernel
-def dot(left: Floats, i: int, right: Floats, j: int) -> float:
+def dot(left: Floats, i: int | np.intp, right: Floats, j: int | np.intp) -> float:
     """left[i] . right[j]"""
     products = splat(0)
     for c in range(0, left.shape[1], WIDTH):

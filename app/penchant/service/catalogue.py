@@ -46,7 +46,7 @@ class Catalogue:
     def find_all(self, items: Sequence[str]) -> Indices:
         numbers = self.trained.item_ids.find_all(items)
         if self.added:
-            numbers[:] = list(map(self.added_numbers.get, items, numbers.tolist()))
+            return np.fromiter(map(self.added_numbers.get, items, numbers.tolist()), np.int32)
         return numbers
 
     def names(self, numbers: Iterable[int]) -> list[str]:

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 from itertools import chain
 from threading import Lock
 
+import numpy as np
+
 from penchant.domain.arrays import Indices
 from penchant.domain.errors import UnavailableError
 from penchant.domain.scale import Scale
@@ -78,7 +80,7 @@ class Live:
         people = self._people.recall_all(users) if from_memory else self._changed_among(users)
         if people:
             places = {user: place for place, user in enumerate(people, len(self._trained.user_ids))}
-            numbers[:] = list(map(places.get, users, numbers.tolist()))
+            numbers = np.fromiter(map(places.get, users, numbers.tolist()), np.int32)
         return numbers, [person.profile for person in people.values()]
 
     def _changed_among(self, users: Sequence[str]) -> dict[str, Person]:
