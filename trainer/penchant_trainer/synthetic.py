@@ -138,7 +138,7 @@ def _apportion(total: int, shares: Doubles, most: int) -> Offsets:
     left, remaining = total - most * np.arange(len(shares)), np.cumsum(shares[::-1])[::-1]
     full = int(np.argmax(left * (shares / remaining) <= most))  # how many get the most
     ends = np.round(left[full] * np.cumsum(shares[full:] / remaining[full])).astype(np.int64)
-    return np.append(np.full(full, most), np.diff(ends, prepend=0)) + np.int64(least)
+    return np.append(np.full(full, most + least), np.diff(ends, prepend=0) + least)
 
 
 def _title(item: int) -> str:
