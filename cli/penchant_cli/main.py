@@ -61,5 +61,7 @@ def main() -> None:
         penchant(prog_name="penchant")
     except (PenchantError, OSError) as error:
         sys.exit(f"Error: {error}")
+    except MemoryError as error:
+        sys.exit(f"Error: out of memory. {error}")
     finally:
         gc.freeze()

@@ -7,11 +7,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from distributed import Event
 
 from penchant.artifacts.codec import encode
 from penchant.domain.errors import ClusterError, InputError
-from penchant_trainer import evaluation, fitting, library, pipeline
-from penchant_trainer.cluster import connection
+from penchant_trainer import evaluation, fitting, library, pipeline, placing
+from penchant_trainer.cluster import crew
 from penchant_trainer.cluster.parcel import Parcel
 from penchant_trainer.models import MODELS, configure
 from penchant_trainer.recipe import Member, Recipe
@@ -95,11 +96,11 @@ def test_the_models_that_shard_are_the_documented_ones():
 
 
 @slow
-@pytest.mark.parametrize("shard_from", [0, fitting.SHARD_FROM], ids=["sharded", "as tasks"])
+@pytest.mark.parametrize("shard_from", [0, placing.SHARD_FROM], ids=["sharded", "as tasks"])
 def test_a_version_is_the_same_on_a_cluster(two_workers, monkeypatch, shard_from):
-    monkeypatch.setattr(fitting, "SHARD_FROM", shard_from)
-    recipe = Recipe.of(Member.of("gibbs", {"iterations": 6}), Member.of("als-bias", {}))
-    data = replace(DATA, interactions=DATA.ratings.take(np.arange(0, len(DATA.ratings), 50)))
+    monkeypatch.setattr(placing, "SHARD_FROM", shard_from)
+    recipe = Recipe.of(Member.of("gibbs", {"iterations": 6}), Member.of("funk-svd", {"iterations": 3}))
+    data = replace(DATA, interactions=plant(2000, 600, 5000, seed=1).dataset().ratings)
     held = {}
 
     def watch(stage, _):
@@ -149,6 +150,29 @@ def test_tasks_end_when_their_job_is_given_up(two_workers):
 
 
 @slow
+def test_a_sharded_fit_that_waits_for_busy_workers_can_be_given_up(two_workers):
+    release, busy, told = Event(client=two_workers.client), [], []
+
+    def watch(_, done):
+        if done > 0.3 and not busy:
+            for worker in two_workers.client.nthreads():
+                busy.append(two_workers.client.submit(release.wait, workers=[worker], pure=False, priority=9))
+            eventually(lambda: all(two_workers.client.run(lambda dask_worker: dask_worker.active_threads).values()))
+        told.append(done)
+        if busy and told[-4:] == [done] * 4:  # no sweep has ended between them
+            raise Stop
+
+    try:
+        with pytest.raises(Stop):
+            fit_on(two_workers, GIBBS, watcher=watch)
+    finally:
+        release.set()
+    two_workers.client.gather(busy)
+    busy.clear()
+    eventually(two_workers.is_idle)
+
+
+@slow
 def test_workers_may_die_and_join_in_the_middle_of_a_fit(own):
     held = []
 
@@ -185,7 +209,7 @@ def test_a_killed_workers_tasks_are_done_by_another(own):
 
 @slow
 def test_a_cluster_with_no_worker_or_another_release_is_refused(monkeypatch, tmp_path):
-    monkeypatch.setattr(connection, "WORKER_SECONDS", 1)
+    monkeypatch.setattr(crew, "WORKER_SECONDS", 1)
     (older := tmp_path / "penchant-0.0.1.dist-info").mkdir()
     (older / "METADATA").write_text("Name: penchant\nVersion: 0.0.1\n")
     with DaskCluster(0, PYTHONPATH=str(tmp_path)) as dask:

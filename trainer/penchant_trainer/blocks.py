@@ -83,6 +83,5 @@ def rows_of(arrays: Arrays, start: int, stop: int) -> Arrays:
 
 
 def _cut(entries: Sparse, weights: Floats, rows: range) -> Block:
-    starts = entries.starts[rows.start : rows.stop + 1]
-    span = slice(starts[0], starts[-1])
-    return Block(rows.start, Sparse(starts - starts[0], entries.columns[span], entries.values[span]), weights[span])
+    span = slice(entries.starts[rows.start], entries.starts[rows.stop])
+    return Block(rows.start, entries.stretch(rows.start, rows.stop), weights[span])

@@ -12,8 +12,9 @@ from penchant.domain.dataset import Dataset
 from penchant.domain.events import Events
 from penchant.domain.report import RankingReport
 from penchant.scoring.scorer import Scorer
-from penchant_trainer.fitting import fit_recipe, fit_scorer, is_sharded, perform
+from penchant_trainer.fitting import fit_recipe, fit_scorer
 from penchant_trainer.metrics import predictions, root_mean_square
+from penchant_trainer.placing import Task, is_sharded, perform
 from penchant_trainer.recipe import Recipe
 from penchant_trainer.run import Run
 from penchant_trainer.splits import Fold
@@ -74,16 +75,19 @@ def evaluate(
     recipes: Sequence[Recipe], folds: Sequence[Fold], run: Run, *, ranking: bool = False, predicting: bool = False
 ) -> list[Evaluation]:
     """Try every recipe on the same folds. With `predicting`, the trials keep their predictions."""
-    count = len(folds)
-    stages = [f"fold {fold + 1} of {count}" for fold in range(count)] if count > 1 else [""]
-    jobs = [
-        (partial(_try, recipe, fold, ranking, predicting), part)
-        for fold, fold_run in enumerate(run.split(stages))
-        for recipe, part in zip(recipes, fold_run.split([recipe.name for recipe in recipes]), strict=True)
+    count, fits = len(folds), len(folds) * len(recipes)
+    ratings = len(folds[-1][0].ratings) if run.cluster else 0
+    tasks = [
+        Task(
+            f"fold {fold + 1} of {count}, {recipe.name}" if count > 1 else recipe.name,
+            partial(_try, recipe, fold, ranking, predicting),
+            run.seed,
+            here=fits == 1 or any(is_sharded(member.model, ratings, fits) for member in recipe.members),
+        )
+        for fold in range(count)
+        for recipe in recipes
     ]
-    models = [member.model for recipe in recipes for member in recipe.members]
-    here = len(jobs) == 1 or not run.cluster or is_sharded(models, len(folds[-1][0].ratings), len(jobs))
-    trials = perform(folds, jobs, run, here=here)
+    trials = perform(folds, tasks, run)
     return [Evaluation(recipe, trials[number :: len(recipes)]) for number, recipe in enumerate(recipes)]
 
 

@@ -1,9 +1,9 @@
 """From data to a scorer: one model, or a recipe's blend of several."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, fields, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -18,15 +18,11 @@ from penchant.scoring.scorer import Scorer
 from penchant_trainer.blend import combine, with_sittings
 from penchant_trainer.metrics import rmse
 from penchant_trainer.models.model import Model
+from penchant_trainer.placing import Task, is_sharded, perform
 from penchant_trainer.recipe import Recipe
 from penchant_trainer.run import Run
 from penchant_trainer.splits import hold_out
 from penchant_trainer.timing import Stopwatch
-
-SHARD_FROM = 5_000_000  # ratings: with fewer, a cluster is faster with a whole fit for each of its threads
-
-Shared = TypeVar("Shared")
-Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -105,20 +101,6 @@ def fit_scorer(recipe: Recipe, data: Dataset, run: Run) -> Scorer:
     return fit_recipe(recipe, data, run).scorer
 
 
-def perform(
-    shared: Shared, jobs: Sequence[tuple[Callable[[Shared, Run], Result], Run]], run: Run, *, here: bool
-) -> list[Result]:
-    """Do each job with its own run: one after another here, or side by side as tasks of the cluster."""
-    if here or run.cluster is None:
-        return [job(shared, its_run) for job, its_run in jobs]
-    return run.cluster.perform(shared, jobs, run)
-
-
-def is_sharded(models: Iterable[Model], ratings: int, fits: int) -> bool:
-    """Tell whether a cluster should share each of these fits among its workers."""
-    return all(model.shards for model in models) and (fits == 1 or ratings >= SHARD_FROM)
-
-
 def is_finite(value: object) -> bool:
     """Tell whether every number in a frozen value is finite."""
     if isinstance(value, Frozen):
@@ -130,13 +112,16 @@ def is_finite(value: object) -> bool:
 
 def _fit_members(recipe: Recipe, numbers: Sequence[int], data: Dataset, run: Run) -> list[Fitted]:
     members = [recipe.members[number] for number in numbers]
-    runs = run.split([member.name if len(recipe.members) > 1 else "" for member in members])
-    # Members get seeds of their own, so that two of one model still differ.
-    jobs = [
-        (partial(_fit_timed, member.model), replace(part, seed=run.seed + number))
-        for number, member, part in zip(numbers, members, runs, strict=True)
+    tasks = [
+        Task(
+            member.name if len(recipe.members) > 1 else "",
+            partial(_fit_timed, member.model),
+            run.seed + number,  # so that two of one model still differ
+            here=is_sharded(member.model, len(data.ratings), len(members)),
+        )
+        for number, member in zip(numbers, members, strict=True)
     ]
-    return perform(data, jobs, run, here=is_sharded((each.model for each in members), len(data.ratings), len(jobs)))
+    return perform(data, tasks, run)
 
 
 def _fit_timed(model: Model, data: Dataset, run: Run) -> Fitted:

@@ -89,8 +89,8 @@ class Run:
             from penchant_trainer.cluster import Cluster
         except ModuleNotFoundError:
             raise ClusterError("a cluster needs Dask: in Penchant's folder, run `pip install '.[cluster]'`") from None
-        with closing(Cluster(address)) as cluster:
-            yield replace(self, cluster=cluster)
+        with closing(Cluster(address, self.watcher)) as cluster:
+            yield replace(self, cluster=cluster, watcher=cluster.watch)
 
 
 @cache

@@ -24,6 +24,11 @@ class Sparse(NamedTuple):
         span = slice(self.starts[row], self.starts[row + 1])
         return self.columns[span], self.values[span]
 
+    def stretch(self, first: int, stop: int) -> "Sparse":
+        """Return these rows, numbered from 0."""
+        starts = self.starts[first : stop + 1]
+        return Sparse(starts - starts[0], self.columns[starts[0] : starts[-1]], self.values[starts[0] : starts[-1]])
+
 
 @dataclass(frozen=True, eq=False)
 class Frozen:

@@ -23,10 +23,6 @@ def row_numbers(sparse: Sparse) -> Indices:
     return np.repeat(np.arange(len(sparse.starts) - 1, dtype=np.int32), np.diff(sparse.starts))
 
 
-def transpose(sparse: Sparse, column_count: int) -> Sparse:
-    return group(sparse.columns.copy(), row_numbers(sparse), sparse.values, column_count)
-
-
 @kernel
 def multiply_rows(sparse: Sparse, dense: Floats, out: Floats, start: int, stop: int) -> None:
     """Set these rows of `out` to those of sparse @ dense, whose rows are whole vectors. No values stand for ones."""

@@ -68,7 +68,7 @@ def predict_table(live: Live, pairs: Table) -> Doubles:
     items, ratings = live.catalogue.find_all(pairs.item_ids), np.empty(len(pairs.events))
     for span in slices(len(ratings), BLOCK_PAIRS):
         block = pairs.events.take(span).renumbered(users, items)
-        ratings[span] = live.catalogue.recommender.predict_all(block.users, block.items, block.times, profiles)[0]
+        ratings[span] = live.catalogue.recommender.pair_ratings(block.users, block.items, block.times, profiles)
     return ratings
 
 

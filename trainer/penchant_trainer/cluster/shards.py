@@ -10,7 +10,8 @@ import numpy as np
 
 from penchant.domain.arrays import Floats, Sparse
 from penchant_trainer.blocks import Arrays, Block, Blocks, pass_along, rows_of, visit
-from penchant_trainer.cluster.connection import Connection, Crew
+from penchant_trainer.cluster.connection import Connection
+from penchant_trainer.cluster.crew import Crew
 from penchant_trainer.cluster.parcel import Parcel
 from penchant_trainer.run import Run
 
@@ -47,15 +48,16 @@ class Shards(Blocks):
         async def on_all(crew: Crew) -> list[list[tuple[Piece, Parcel[Outcome[Result]]]]]:
             return await asyncio.gather(*(on_one(crew, *share) for share in (await self._shares(crew)).items()))
 
-        with ThreadPoolExecutor() as pool:
-            beside = pool.map(lambda job: job(), meanwhile)
-            shares = self._connection.attempt(lambda crew: crew.needing(crew.threads, on_all(crew)))
-            results: list[Result] = []
-            for piece, outcome in (each for share in shares for each in share):
-                some, written = outcome.open()
-                results += some
-                _copy(written, rows_of(writes, piece.start, piece.stop))
-            list(beside)
+        pool = ThreadPoolExecutor()
+        beside = pool.map(lambda job: job(), meanwhile)
+        pool.shutdown(wait=False)  # an error here must not wait for them
+        shares = self._connection.attempt(lambda crew: crew.needing(crew.threads, on_all(crew)))
+        results: list[Result] = []
+        for piece, outcome in (each for share in shares for each in share):
+            some, written = outcome.open()
+            results += some
+            _copy(written, rows_of(writes, piece.start, piece.stop))
+        list(beside)
         return results
 
     def in_turn(self, work: Callable[..., None], state: Arrays) -> None:

@@ -12,6 +12,7 @@ from penchant.domain.events import Events
 from penchant.domain.report import RankingReport
 from penchant.scoring.recommender import Recommender
 from penchant.scoring.scorer import Scorer
+from penchant_trainer.blocks import ROW_COST
 from penchant_trainer.fitting import HeldOut
 from penchant_trainer.recommending.calibration import TrainingErrors, calibrate, typical_error
 from penchant_trainer.recommending.drift import widening
@@ -30,7 +31,6 @@ ALS_SETTINGS = (AlsSetting(2, 0.4), AlsSetting(20, 0.8))
 
 # The budget is counted in work and not in seconds, so that a seed gives one result.
 ALS_BUDGET = 6_000_000  # picks, where each user and item counts as ROW_COST of them, over the settings tried
-ROW_COST = 40
 LIST_BUDGET = 1_000_000_000  # users times items, in one round of lists
 FEWEST_USERS, MOST_USERS = 500, 6000  # in such a round
 ENOUGH_TO_TUNE = 30  # users whose shortlists hold an item that they wanted

@@ -11,7 +11,7 @@ from scipy.optimize import brentq
 
 from penchant.domain.arrays import Floats, Frozen, Indices, Mask, Sparse
 from penchant.domain.features import Features
-from penchant.linalg.sparse import group, row_numbers, transpose
+from penchant.linalg.sparse import group, row_numbers
 from penchant_trainer.blocks import chunks
 from penchant_trainer.kernels.cooccurrence import Sample, Span, add_lower_gram, keep_strongest
 from penchant_trainer.recommending.picks import PickMatrix, by_column
@@ -68,7 +68,7 @@ class Cooccurrence(Frozen):
 
 def favourites(picks: PickMatrix, features: Features, run: Run) -> Sparse:
     """Return, for each feature, the items that its users pick most, with the share of them who do."""
-    sources = transpose(features.rows, len(features))
+    sources = by_column(features.rows, len(features))
     ones = np.ones(picks.shape[0], np.float32)
     everyone = Sample(ones, ones, np.zeros(len(features), np.float32))
     return _strongest(sources, picks.by_user, everyone, FAVOURITES, np.ones(picks.shape[1]), False, run)
@@ -79,9 +79,9 @@ def _gram(by_user: Sparse, weights: Floats, slots: Indices, run: Run) -> Floats:
     gram = np.zeros((size, size), np.float32)
     firsts = by_user.starts.searchsorted(np.arange(0, by_user.starts[-1], PICKS_AT_ONCE))
     for first, stop in pairwise([*firsts, len(weights)]):
-        starts, span = by_user.starts[first : stop + 1], slice(by_user.starts[first], by_user.starts[stop])
-        places = slots[by_user.columns[span]]
-        own = _only(Sparse(starts - starts[0], places, by_user.values[span]), places >= 0)
+        some = by_user.stretch(first, stop)
+        places = slots[some.columns]
+        own = _only(some._replace(columns=places), places >= 0)
         by_item = by_column(own, size)
         run.each(partial(add_lower_gram, by_item, own, weights[first:stop], gram), _spans(by_item))
     return gram + np.tril(gram, -1).T

@@ -1,6 +1,7 @@
 """What is known of each user and item: its ratings, and the features that its prior mean is made of."""
 
 import re
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -29,12 +30,12 @@ class Evidence(NamedTuple):
 def gather(data: Dataset, values: Floats, power_steps: int, rng: np.random.Generator, run: Run) -> list[Evidence]:
     """Return the users' and the items' evidence, with these values for the ratings."""
     shape = data.shape[0] + 1, data.shape[1] + 1
-    by_user, by_item = graph = [hold(side, run) for side in both_ways(data.ratings, values, shape)]
-    touched = _distinct_pairs(data.interactions)
-    if len(touched):
-        known = _distinct_pairs(data.ratings, touched)
-        graph = [hold(side, run) for side in both_ways(known, known.values, shape)]
-    user_places, item_places = embed(graph[0], graph[1], power_steps, rng)
+    touched = replace(data.interactions, times=None).one_per_pair()
+    unrated = _unrated(touched, data.ratings)
+    layers = [both_ways(data.ratings, values, shape), *([both_ways(unrated, unrated.values, shape)] if unrated else [])]
+    to_users, to_items = ([hold(layer, run) for layer in side] for side in zip(*layers, strict=True))
+    user_places, item_places = embed(to_users, to_items, power_steps, rng)
+    by_user, by_item = to_users[0], to_items[0]
 
     def side(ratings: Blocks, transposed: Blocks, places: Places, features: Features, *pairs: Indices) -> Evidence:
         return Evidence(ratings, transposed, *_described(features, *pairs), describe(ratings, transposed, places))
@@ -45,9 +46,11 @@ def gather(data: Dataset, values: Floats, power_steps: int, rng: np.random.Gener
     ]
 
 
-def _distinct_pairs(*events: Events) -> Events:
-    users, items = np.concatenate([each.users for each in events]), np.concatenate([each.items for each in events])
-    return Events(users, items, np.ones(len(users))).one_per_pair()
+def _unrated(touched: Events, ratings: Events) -> Events:
+    if len(touched) == 0:
+        return touched
+    rated, keys = ratings.pair_keys(), touched.pair_keys()
+    return touched.take(rated.take(rated.searchsorted(keys), mode="clip") != keys)
 
 
 def _described(features: Features, rows: Indices, touched: Indices) -> tuple[Sparse, Indices]:

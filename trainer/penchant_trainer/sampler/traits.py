@@ -1,5 +1,6 @@
 """Dense features of users and items that come from who touched what, and from no rating's value."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -27,17 +28,23 @@ class Places(NamedTuple):
     columns: Floats  # `own` is made of sums of these
 
 
-def embed(by_user: Blocks, by_item: Blocks, steps: int, rng: np.random.Generator) -> tuple[Places, Places]:
-    """Place users and items by the leading singular vectors of the degree-normalised graph, by power iteration."""
+def embed(
+    by_user: Sequence[Blocks], by_item: Sequence[Blocks], steps: int, rng: np.random.Generator
+) -> tuple[Places, Places]:
+    """Place users and items by the leading singular vectors of the degree-normalised graph, by power iteration.
+
+    The graph is the sum of these layers.
+    """
     user_norms, item_norms = (
-        (side.counts[:, None] + DEGREE_DAMPING).astype(np.float32) ** -0.5 for side in (by_user, by_item)
+        (np.sum([layer.counts for layer in side], axis=0)[:, None] + DEGREE_DAMPING).astype(np.float32) ** -0.5
+        for side in (by_user, by_item)
     )
     items = rng.standard_normal((len(item_norms), DIMENSIONS), np.float32)
     for _ in range(steps):
         energy, axes = np.linalg.eigh((items.T @ items).astype(np.float64))
         item_axes = items @ (axes / np.sqrt(energy.clip(1e-6 * energy[-1]))).astype(np.float32)
-        users = user_norms * sum_over(by_user, item_norms * item_axes)
-        items = item_norms * sum_over(by_item, user_norms * users)
+        users = user_norms * sum(sum_over(layer, item_norms * item_axes) for layer in by_user)
+        items = item_norms * sum(sum_over(layer, user_norms * users) for layer in by_item)
     return Places(users, item_axes), Places(items, users)
 
 
