@@ -10,7 +10,7 @@ from click.testing import CliRunner
 from penchant_cli.main import penchant as command
 from penchant_trainer.synthetic import plant
 from tests.datasets import write_ratings
-from tests.processes import penchant
+from tests.processes import penchant, penchant_json
 
 PLANTED = plant(100, 60, 3000)
 
@@ -103,3 +103,11 @@ def test_bad_input_ends_with_one_message(arguments, cause):
     result = penchant(*arguments, check=False)
     assert (result.returncode > 0, result.stdout) == (True, "")
     assert cause in result.stderr.splitlines()[-1]
+
+
+@pytest.mark.slow
+def test_newly_compiled_kernels_give_the_same_bits_as_cached_ones(ratings, tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "kernels"))
+    command = "evaluate", ratings, "--folds", 2, "--model", "gibbs", "--model", "als-bias", "--param", "rank=30"
+    compiled, cached = ([each["rmse"] for each in penchant_json(*command)["results"]] for _ in range(2))
+    assert compiled == cached

@@ -21,7 +21,9 @@ def kernel(function: Callable[Parameters, Result]) -> Callable[Parameters, Resul
     # after the function, so this keeps an upgrade from running the old callee.
     folders = Path(__file__).parent, Path(function.__code__.co_filename).parent
     function.__qualname__ += "".join(f"_{_checksum(folder):x}" for folder in folders)
-    compiler = njit(cache=True, nogil=True, fastmath=FAST_MATH, error_model="numpy")
+    # A call that is not inlined goes to another copy of the callee when it is newly compiled than when it comes from
+    # the cache, and the two may round differently.
+    compiler = njit(cache=True, nogil=True, forceinline=True, fastmath=FAST_MATH, error_model="numpy")
     return cast("Callable[Parameters, Result]", compiler(function))
 
 
