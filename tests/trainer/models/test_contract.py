@@ -13,7 +13,7 @@ from penchant.domain.features import Features
 from penchant.domain.ids import Ids
 from penchant.domain.records import Description
 from penchant.domain.scale import Scale
-from penchant_trainer.fitting import fit_scorer
+from penchant_trainer.fitting import fit_model, fit_scorer
 from penchant_trainer.metrics import predictions, rmse, root_mean_square
 from penchant_trainer.models import MODELS, model_class
 from penchant_trainer.recipe import Member, Recipe, load_recipe
@@ -76,7 +76,7 @@ def test_default_parameters_beat_the_mean_on_any_scale(name, low, high):
 def test_the_learning_curve_ends_at_the_training_error(name):
     curve, stretched = [], replace(TRAIN.ratings, values=10 * TRAIN.ratings.values)
     train = replace(TRAIN, ratings=stretched, scale=Scale(10, 50))
-    error = rmse(fit(name, train, curve=curve), stretched, train.scale)
+    error = rmse(fit_model(model_class(name)(), train, Run(curve=curve)), stretched, train.scale)
     assert curve[0] > curve[-1] == pytest.approx(error, rel=0.3)  # one draw fits worse than their mean
 
 
