@@ -57,6 +57,9 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Importing libraries makes many objects that live to the end. Collecting among them is wasted, also at exit.
     gc.set_threshold(100_000)
+    # Dask's client logs a traceback for each broken connection, which Penchant reports in its own words.
+    quiet = dict.fromkeys(["distributed", "distributed.client", "tornado.application"], "critical")
+    os.environ.setdefault("DASK_LOGGING", repr(quiet))
     try:
         penchant(prog_name="penchant")
     except (PenchantError, OSError) as error:

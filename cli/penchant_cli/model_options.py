@@ -71,6 +71,8 @@ def watched_run(seed: int, cluster: str | None = None) -> "Iterator[Run]":
     with (
         progress_bar() as show,
         on_first_compile(lambda: note(waiting)),
-        Run(seed, settings.training_threads(), show).on_cluster(cluster or settings.cluster) as run,
+        Run(seed, settings.training_threads(), show).on_cluster(
+            settings.cluster if cluster is None else cluster
+        ) as run,
     ):
         yield run

@@ -43,7 +43,7 @@ def trainer(cluster: str | None) -> None:
     """Run queued retraining jobs, and retrain on the schedule."""
     from logging.config import dictConfig
 
-    from penchant_cli.processes import end_with_supervisor, exit_at_once_when_told
+    from penchant_cli.processes import SUPERVISOR, end_with_supervisor, exit_at_once_when_told
 
     os.nice(TRAINER_NICENESS)  # before any thread starts, as each has a priority of its own
     when_told = exit_at_once_when_told()
@@ -56,9 +56,10 @@ def trainer(cluster: str | None) -> None:
     from penchant_trainer.worker import Worker, trainer_name
 
     dictConfig(logs.CONFIG)
-    settings = Settings.from_environment().model_copy(update={"cluster": cluster} if cluster else {})
-    with Run().on_cluster(settings.cluster):
-        pass  # a wrong address shows now, and not at the first job
+    settings = Settings.from_environment().model_copy(update={} if cluster is None else {"cluster": cluster})
+    if SUPERVISOR not in os.environ:  # `serve` would only restart it, so there the cause goes to each job
+        with Run().on_cluster(settings.cluster):
+            pass  # a wrong address shows now
     with Store.open(settings) as store, trainer_name(settings.make_home()) as name:
         worker = Worker(store, settings, name)
         when_told.callback(store.close)

@@ -200,6 +200,36 @@ def test_a_worker_that_falls_silent_is_given_up():
 
 
 @slow
+def test_a_worker_that_stays_paused_for_its_memory_is_left_out(own, monkeypatch):
+    monkeypatch.setattr(crew, "PAUSE_SECONDS", 1)
+    first, second = own.client.nthreads()
+
+    def pause(worker):
+        own.client.run(lambda dask_worker: setattr(dask_worker.memory_manager, "memory_limit", 1), workers=[worker])
+        eventually(lambda: own.client.scheduler_info(-1)["workers"][worker]["status"] == "paused")
+
+    assert_same(fit_on(own, GIBBS, watcher=once_past(0.5, lambda: pause(first))), fitting.fit_model(GIBBS, DATA, Run()))
+    pause(second)
+    monkeypatch.setattr(crew, "WORKER_SECONDS", 1)
+    with pytest.raises(ClusterError, match="paused them for lack of memory"):
+        fit_on(own, GIBBS)
+
+
+@slow
+@pytest.mark.parametrize("end", ["interrupted", "scheduler stopped"])
+def test_a_command_that_cannot_finish_ends_with_no_traceback(own, tmp_path, end):
+    ratings = write_ratings(tmp_path / "ratings.csv", PLANTED.ratings)
+    endless = "--test", ratings, "--model", "gibbs", "--param", "iterations=100000"
+    with Running("evaluate", ratings, *endless, "--cluster", own.address) as command:
+        eventually(lambda: command.is_running() and min(own.tasks_done()) > 200)
+        own.client.close()
+        command.process.send_signal(signal.SIGINT) if end == "interrupted" else own.scheduler.process.terminate()
+        assert command.process.wait(120) == 1
+        assert "Traceback" not in command.output()
+        assert ("Aborted!" if end == "interrupted" else "cannot reach the Dask scheduler") in command.output()
+
+
+@slow
 def test_a_killed_workers_tasks_are_done_by_another(own):
     recipes, folds = [Recipe.of(Member.of("funk-svd", {"iterations": 60}))], Folds(DATA, 6, "random", 0)
     with Run(watcher=once_past(0.1, own.workers[0].process.kill)).on_cluster(own.address) as run:
@@ -221,7 +251,10 @@ def test_a_cluster_with_no_worker_or_another_release_is_refused(monkeypatch, tmp
 
 
 @slow
-@pytest.mark.parametrize(("command", "address"), [("train", "tcp://127.0.0.1:{}"), ("trainer", "nonsense://{}")])
+@pytest.mark.parametrize(
+    ("command", "address"),
+    [("train", "tcp://127.0.0.1:{}"), ("train", "tls://127.0.0.1:{}"), ("trainer", "nonsense://{}")],
+)
 def test_an_unreachable_scheduler_is_one_clear_line(settings, command, address):
     address = address.format(free_port())
     result = penchant(command, "--cluster", address, check=False)
@@ -243,3 +276,13 @@ def test_a_lost_scheduler_fails_the_job_and_the_active_model_serves_on(own, sett
         assert f"cannot reach the Dask scheduler at {own.address}" in server.finished_job(job)["error"]
         assert server.get("/v1/recommendations", user=1)["model"] == "v2"
         assert trainer.is_running()
+
+
+@slow
+def test_the_trainer_beside_a_server_gives_each_job_the_cause(settings, monkeypatch):
+    fill(settings)
+    monkeypatch.setenv("PENCHANT_CLUSTER", "nonsense://address")
+    assert penchant_json("train", "--model", "als", "--cluster", "")["version"] == "v1"
+    with serving() as server:
+        job = server.finished_job(server.post("/v1/admin/retrain")["job"])
+    assert "cannot reach the Dask scheduler" in job["error"]

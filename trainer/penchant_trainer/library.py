@@ -118,7 +118,7 @@ def _recipe(recipe: str | Path | None, model: str | None, parameters: Mapping[st
 
 def _run(seed: int, cluster: str | None) -> AbstractContextManager[Run]:
     settings = Settings.from_environment()
-    return Run(seed, settings.training_threads()).on_cluster(cluster or settings.cluster)
+    return Run(seed, settings.training_threads()).on_cluster(settings.cluster if cluster is None else cluster)
 
 
 def _table(

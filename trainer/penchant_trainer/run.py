@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Self, TypeVar
 
 import numpy as np
 
-from penchant.domain.errors import ClusterError
+from penchant.domain.errors import ClusterError, needs_extra
 
 if TYPE_CHECKING:
     from penchant_trainer.cluster import Cluster
@@ -88,7 +88,7 @@ class Run:
         try:
             from penchant_trainer.cluster import Cluster
         except ModuleNotFoundError:
-            raise ClusterError("a cluster needs Dask: in Penchant's folder, run `pip install '.[cluster]'`") from None
+            raise ClusterError(f"a cluster {needs_extra('cluster')}") from None
         with closing(Cluster(address, self.watcher)) as cluster:
             yield replace(self, cluster=cluster, watcher=cluster.watch)
 

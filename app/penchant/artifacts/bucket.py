@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from penchant.domain.errors import BucketError, InputError
+from penchant.domain.errors import BucketError, InputError, needs_extra
 
 TIMEOUT_SECONDS = 7
 SLOWEST_UPLOAD = 250_000  # bytes a second
@@ -38,9 +38,7 @@ class Bucket:
             )
         except (ImportError, ValueError) as error:
             lacks_extra = protocol == "s3" and isinstance(error, ImportError)
-            cause = (
-                "s3:// needs the extra `s3`: in Penchant's folder, run `pip install '.[s3]'`" if lacks_extra else error
-            )
+            cause = f"s3:// {needs_extra('s3')}" if lacks_extra else error
             raise InputError(f"PENCHANT_ARTIFACTS: {cause}") from None
         self._root = root.rstrip("/")
         if protocol == "s3":

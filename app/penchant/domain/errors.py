@@ -38,3 +38,7 @@ class ClusterError(PenchantError):
 
 class DivergenceError(PenchantError):
     """A fit produced numbers that are not finite."""
+
+
+def needs_extra(name: str) -> str:
+    return f"needs the extra `{name}`: in Penchant's folder, run `pip install -c requirements.txt '.[{name}]'`"

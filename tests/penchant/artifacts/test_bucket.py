@@ -41,7 +41,8 @@ sys.modules["s3fs"] = None
 open_artifacts(Settings(artifacts="s3://bucket"))
 """
     assert (
-        "pip install '.[s3]'" in subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
+        "pip install -c requirements.txt '.[s3]'"
+        in subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
     )
 
 

@@ -36,7 +36,8 @@ class Connection:
         for _ in range(ATTEMPTS):
             crew = self._current()
             try:
-                self._muster(crew)
+                with self._lock:
+                    crew.complete(crew.muster(), self._watch)
                 return crew.complete(step(crew), watch or self._watch)
             except KilledWorker:
                 raise ClusterError("one fit ended every Dask worker that tried it; they may lack memory") from None
@@ -65,10 +66,3 @@ class Connection:
                 self._crew.close()
                 self._crew = Crew(self._address)
             return self._crew
-
-    def _muster(self, crew: Crew) -> None:
-        with self._lock:
-            if not crew.threads:
-                crew.complete(crew.muster(), self._watch)
-            elif crew.threads != crew.complete(crew.present(), self._watch):
-                raise WorkerLost("a worker has joined or left")

@@ -1,6 +1,7 @@
 """One Dask client, and the workers that it began with."""
 
 import asyncio
+import logging
 import time
 from collections.abc import Awaitable, Callable, Collection, Coroutine
 from concurrent import futures
@@ -14,9 +15,11 @@ from penchant.domain.errors import ClusterError
 from penchant_trainer.cluster.parcel import Parcel
 
 CONNECT_SECONDS, POLL_SECONDS = 10, 0.5
-WORKER_SECONDS = 60  # of waiting for any worker, or for one that Dask has paused
+WORKER_SECONDS, PAUSE_SECONDS = 60, 20  # of waiting for any worker, and for one that Dask has paused for its memory
 
 Result = TypeVar("Result")
+
+logger = logging.getLogger(__name__)
 
 
 class WorkerLost(Exception):
@@ -32,12 +35,14 @@ class Crew:
     def __init__(self, address: str) -> None:
         try:
             self.client: Any = Client(address, timeout=CONNECT_SECONDS, set_as_default=False, direct_to_workers=True)
-        except (OSError, ValueError) as error:
+        except (OSError, ValueError, TypeError) as error:
             raise ClusterError(f"cannot reach the Dask scheduler at {address}: {error}") from None
+        # Transfers that are given up fail with nobody to hear them. The step itself reports what matters.
+        self.client.loop.asyncio_loop.set_exception_handler(lambda _, context: logger.debug("%s", context))
         self.threads: dict[str, int] = {}  # by worker
         self.held: WeakKeyDictionary[object, asyncio.Future[Any]] = WeakKeyDictionary()  # blocks, while in use
         self.spent = False
-        self._checked = set[str]()
+        self._checked, self._mustered = set[str](), set[str]()
 
     def is_broken(self) -> bool:
         return self.spent or self.client.status != "running"
@@ -58,26 +63,24 @@ class Crew:
         finally:
             running.cancel()
 
-    async def present(self) -> dict[str, int]:
-        """Return the threads of each worker that the scheduler has now, once it is known to have this release."""
-        threads = dict(sorted((await self.client.nthreads()).items()))
-        if new := list(threads.keys() - self._checked):
-            await _check_releases(self.client.run(version, "penchant", workers=new))
-            self._checked.update(new)
-        return threads
-
     async def muster(self) -> None:
-        """Wait for a worker, and take on all that there are."""
+        """Wait for a worker, and take on all that are at work. Later, see that no worker has joined or left."""
+        if self.threads:
+            if await self._present() != self._mustered:
+                raise WorkerLost("a worker has joined or left")
+            return
 
         async def of_scheduler() -> dict[str, str]:
             return {"the scheduler": await self.client.run_on_scheduler(version, "penchant")}
 
         deadline = time.monotonic() + WORKER_SECONDS
-        while not (threads := await self.present()):
+        while not (threads := await self._at_work()):
             if time.monotonic() > deadline:
-                raise ClusterError(f"the Dask scheduler has had no worker for {WORKER_SECONDS} s")
+                cause = "Dask has paused them for lack of memory" if await self._present() else "start one"
+                raise ClusterError(f"the Dask scheduler has had no worker at work for {WORKER_SECONDS} s; {cause}")
             await asyncio.sleep(POLL_SECONDS)
         await _check_releases(of_scheduler())
+        self._mustered = await self._present() | set(threads)
         self.threads = threads
 
     async def needing(self, workers: Collection[str], work: Awaitable[Result]) -> Result:
@@ -88,16 +91,16 @@ class Crew:
                 await asyncio.wait([task], timeout=POLL_SECONDS)
                 if task.done() and not task.exception():
                     return task.result()
-                present = await self.present()  # a loss also explains whatever error came with it
-                if lost := set(workers if present else self.threads) - present.keys():
+                present = await self._present()  # a loss also explains whatever error came with it
+                if lost := set(workers if present else self.threads) - present:
                     raise WorkerLost(f"{min(lost)} is gone")
                 if task.done():
                     return task.result()
-                running = await self.client.scheduler.ncores_running()
+                running = await self._at_work()
                 if running and running.keys() >= set(workers):
                     all_well = time.monotonic()
-                elif time.monotonic() > all_well + WORKER_SECONDS:
-                    raise WorkerLost("Dask has paused a worker")
+                elif time.monotonic() > all_well + PAUSE_SECONDS:
+                    raise WorkerLost("Dask has paused a worker for lack of memory")
         finally:
             task.cancel()
 
@@ -105,6 +108,18 @@ class Crew:
         """Return a future of a `Parcel` on that worker for each value."""
         parcels = list(map(Parcel, values))
         return list(await self.client.scatter(parcels, workers=[worker], hash=False, timeout=WORKER_SECONDS))
+
+    async def _present(self) -> set[str]:
+        """Return the workers that the scheduler has now, once each is known to have this release."""
+        workers = set(await self.client.nthreads())
+        if new := workers - self._checked:
+            await _check_releases(self.client.run(version, "penchant", workers=list(new)))
+            self._checked |= new
+        return workers
+
+    async def _at_work(self) -> dict[str, int]:
+        """Return the threads of each worker that is not paused or leaving."""
+        return dict(sorted((await self.client.scheduler.ncores_running()).items()))
 
 
 async def _check_releases(asking: Awaitable[dict[str, str]]) -> None:
