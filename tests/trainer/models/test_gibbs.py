@@ -34,6 +34,14 @@ def test_planted_ratings_are_recovered_alike_on_any_threads():
     assert curve[0] > curve[-1] == pytest.approx(planted.best_rmse(), rel=0.05)
 
 
+def test_the_rated_sets_may_be_drawn_seldom():
+    train, test = hold_out(plant(500, 200, 30_000).dataset())
+    usual, seldom = (
+        rmse(fit(train, QUICK.model_copy(update={"rated_set_every": n})), test, train.scale) for n in (1, 8)
+    )
+    assert usual != seldom == pytest.approx(usual, rel=0.01)
+
+
 def cold_users():
     """Return data in which a fifth of the users have no ratings, and their ratings."""
     data = plant(500, 80, 11_000).dataset()

@@ -40,6 +40,8 @@ class Gibbs(Model):
     """The most that the default rank may be."""
     iterations: int = Field(100, ge=1, le=100_000)
     """Sweeps over the users and the items. More lower the sampling error."""
+    rated_set_every: int = Field(1, ge=1, le=100)
+    """Sweeps between draws of the rated sets' effects. That step runs on one core, so raise this to use many."""
 
     def fit(self, data: Dataset, run: Run) -> FactorScorer:
         standard, rng = Standard.of(data.ratings.values), run.rng()
@@ -48,9 +50,10 @@ class Gibbs(Model):
         for sweep in run.steps(self.iterations):
             # From a cold start, over-relaxation draws too narrowly.
             relaxation = RELAXATION if sweep >= burn_in else 0.0
-            beside_users = [partial(_after_items, items, average, relaxation)] if sweep else []
+            prior_draw = relaxation, sweep <= burn_in or sweep % self.rated_set_every == 0
+            beside_users = [partial(_after_items, items, average, *prior_draw)] if sweep else []
             alpha = users.draw(items, alpha, relaxation, beside_users)
-            alpha = items.draw(users, alpha, relaxation, [partial(users.prior.draw, users.rows, relaxation)])
+            alpha = items.draw(users, alpha, relaxation, [partial(users.prior.draw, users.rows, *prior_draw)])
             if sweep >= burn_in:
                 average.add()
             run.curve.append(standard.deviation * (float(items.rows.error.sum()) / len(data.ratings)) ** 0.5)
@@ -75,6 +78,6 @@ class Gibbs(Model):
         return min(lanes - 2, self.max_rank)  # the bias and the target take a lane each
 
 
-def _after_items(items: Side, average: Average, relaxation: float) -> None:
+def _after_items(items: Side, average: Average, relaxation: float, with_rated: bool) -> None:
     average.catch_up()
-    items.prior.draw(items.rows, relaxation)
+    items.prior.draw(items.rows, relaxation, with_rated)

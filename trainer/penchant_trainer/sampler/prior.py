@@ -43,13 +43,14 @@ class Prior:
         self._trait_effects, self._trait_precision = np.zeros((len(masses), rank + 1)), 10 * grade
         self._residuals = aligned_zeros(len(self._traits), rank + 2)
 
-    def draw(self, rows: Rows, relaxation: float) -> None:
+    def draw(self, rows: Rows, relaxation: float, with_rated: bool) -> None:
         """Draw the effects, then the precisions, given x. This moves the centres and leaves x alone."""
         rng, size = self._rng, len(self.precision)
         e = np.subtract(rows.x, rows.centre, out=self._residuals)
-        np.add(rows.implicit, e, out=rows.implicit)
-        self._draw_effects(self._rated, relaxation)
-        np.subtract(rows.implicit, e, out=rows.implicit)
+        if with_rated:
+            np.add(rows.implicit, e, out=rows.implicit)
+            self._draw_effects(self._rated, relaxation)
+            np.subtract(rows.implicit, e, out=rows.implicit)
         if len(self._described.effects.y):
             self._draw_effects(self._described, relaxation)
         self._draw_traits(relaxation)
