@@ -54,13 +54,12 @@ def test_compose_has_no_default_password():
 
 
 def test_only_the_trainer_reaches_the_cluster_and_the_cluster_reaches_nothing():
-    assert "worker" not in yaml.safe_load(compose_config(POSTGRES_PASSWORD="chosen").stdout)["services"]
     config = yaml.safe_load(compose_config(POSTGRES_PASSWORD="chosen", COMPOSE_PROFILES="cluster").stdout)
     services = config["services"]
     assert {name for name in services if "cluster" in services[name].get("networks", ())} == {*DASK, "trainer"}
     assert config["networks"]["cluster"]["internal"]
     for name in DASK:
-        assert list(services[name]["networks"]) == ["cluster"]
+        assert list(services[name]["networks"]) == services[name]["profiles"] == ["cluster"]
         assert not {"environment", "volumes", "ports"} & set(services[name])
 
 
