@@ -28,9 +28,10 @@ class DaskCluster(ExitStack):
         self.client = self.enter_context(Client(self.address, timeout=60, set_as_default=False))
         self.add_workers(workers)
 
-    def add_workers(self, count):
+    def add_workers(self, count, **variables):
         wanted = len(self.client.nthreads()) + count
-        self.workers += [self._start("worker", self.address, "--nthreads", 1, "--no-nanny") for _ in range(count)]
+        for _ in range(count):
+            self.workers.append(self._start("worker", self.address, "--nthreads", 1, "--no-nanny", **variables))
         eventually(lambda: len(self.client.nthreads()) == wanted)
 
     def entries_held(self):
@@ -45,8 +46,8 @@ class DaskCluster(ExitStack):
             self.client.run(lambda dask_worker: dask_worker.active_threads or len(dask_worker.data)).values()
         )
 
-    def _start(self, *arguments):
-        return self.enter_context(Running(*arguments, *ON_LOOPBACK, program=DASK, env=self._variables))
+    def _start(self, *arguments, **variables):
+        return self.enter_context(Running(*arguments, *ON_LOOPBACK, program=DASK, env=self._variables | variables))
 
 
 def _entries_held(dask_worker):

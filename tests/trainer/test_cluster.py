@@ -242,10 +242,10 @@ def test_a_cluster_with_no_worker_or_another_release_is_refused(monkeypatch, tmp
     monkeypatch.setattr(crew, "WORKER_SECONDS", 1)
     (older := tmp_path / "penchant-0.0.1.dist-info").mkdir()
     (older / "METADATA").write_text("Name: penchant\nVersion: 0.0.1\n")
-    with DaskCluster(0, PYTHONPATH=str(tmp_path)) as dask:
+    with DaskCluster(0) as dask:
         with pytest.raises(ClusterError, match="has had no worker"):
             fit_on(dask, GIBBS)
-        dask.add_workers(1)
+        dask.add_workers(1, PYTHONPATH=str(tmp_path))
         with pytest.raises(ClusterError, match=r"has Penchant 0\.0\.1"):
             fit_on(dask, GIBBS)
 

@@ -73,15 +73,17 @@ class Crew:
         async def of_scheduler() -> dict[str, str]:
             return {"the scheduler": await self.client.run_on_scheduler(version, "penchant")}
 
+        await _check_releases(of_scheduler())
         deadline = time.monotonic() + WORKER_SECONDS
-        while not (threads := await self._at_work()):
+        while True:
+            self._mustered = await self._present()  # one that joins after this is noticed at the next step
+            self.threads = {worker: n for worker, n in (await self._at_work()).items() if worker in self._mustered}
+            if self.threads:
+                return
             if time.monotonic() > deadline:
-                cause = "Dask has paused them for lack of memory" if await self._present() else "start one"
+                cause = "Dask has paused them for lack of memory" if self._mustered else "start one"
                 raise ClusterError(f"the Dask scheduler has had no worker at work for {WORKER_SECONDS} s; {cause}")
             await asyncio.sleep(POLL_SECONDS)
-        await _check_releases(of_scheduler())
-        self._mustered = await self._present() | set(threads)
-        self.threads = threads
 
     async def needing(self, workers: Collection[str], work: Awaitable[Result]) -> Result:
         """Await the work for as long as these workers, and at least one, are there and not paused for long."""
