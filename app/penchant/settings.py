@@ -38,6 +38,10 @@ class Settings(BaseSettings):
             causes = (f"PENCHANT_{str(each['loc'][0]).upper()}: {each['msg']}" for each in error.errors())
             raise InputError("; ".join(causes)) from None
 
+    def with_cluster(self, address: str | None) -> Self:
+        """Let a given address override the setting. An empty one means no cluster."""
+        return self if address is None else self.model_copy(update={"cluster": address})
+
     def make_home(self) -> Path:
         """Return the home, which only its owner may enter when it is made here."""
         self.home.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -66,13 +66,11 @@ def watched_run(seed: int, cluster: str | None = None) -> "Iterator[Run]":
     from penchant_trainer.run import Run
     from penchant_trainer.timing import on_first_compile
 
-    settings = Settings.from_environment()
+    settings = Settings.from_environment().with_cluster(cluster)
     waiting = "Compiling kernels for this machine. They are kept, so only the first run waits for them."
     with (
         progress_bar() as show,
         on_first_compile(lambda: note(waiting)),
-        Run(seed, settings.training_threads(), show).on_cluster(
-            settings.cluster if cluster is None else cluster
-        ) as run,
+        Run(seed, settings.training_threads(), show).on_cluster(settings.cluster) as run,
     ):
         yield run

@@ -56,7 +56,7 @@ def trainer(cluster: str | None) -> None:
     from penchant_trainer.worker import Worker, trainer_name
 
     dictConfig(logs.CONFIG)
-    settings = Settings.from_environment().model_copy(update={} if cluster is None else {"cluster": cluster})
+    settings = Settings.from_environment().with_cluster(cluster)
     if SUPERVISOR not in os.environ:  # `serve` would only restart it, so there the cause goes to each job
         with Run().on_cluster(settings.cluster):
             pass  # a wrong address shows now

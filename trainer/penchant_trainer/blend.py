@@ -1,14 +1,13 @@
 """The linear blend of a recipe's members."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import Literal, NamedTuple
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 from threadpoolctl import threadpool_limits
 
-from penchant.domain.arrays import Doubles
+from penchant.domain.arrays import Doubles, Sparse
 from penchant.domain.dataset import Dataset
 from penchant.domain.events import Events
 from penchant.linalg.low_rank import truncate
@@ -16,11 +15,11 @@ from penchant.scoring.blend import BlendScorer
 from penchant.scoring.factors import FactorScorer
 from penchant.scoring.scorer import Scorer
 from penchant.scoring.sittings import SittingScorer
+from penchant_trainer.blocks import chunks
 
 # The prior's strength, in ratings. It decides when few are held out, and vanishes beside thousands.
 WEIGHT_PRIOR, BIAS_PRIOR = 4.0, 100.0
 MERGED_RANK, MOST_SITTING_WEIGHT = 128, 1.5
-SORTED_AT_ONCE = 1 << 15
 
 
 class Weights(NamedTuple):
@@ -108,11 +107,11 @@ def _sittings(scorer: Scorer, data: Dataset) -> SittingScorer:
     assert ratings.times is not None
     if (untimed := np.isnan(ratings.times)).any():
         return _sittings(scorer, data.with_ratings(ratings.take(~untimed)))
-    starts = ratings.users.searchsorted(np.arange(data.shape[0] + 1, dtype=np.int32))
+    starts = ratings.user_starts(data.shape[0])
     times, errors = np.empty(len(ratings)), np.empty(len(ratings), np.float32)
     # A few users at a time, as the ratings are in order of user already.
-    cuts = starts[starts.searchsorted(np.arange(0, len(ratings), SORTED_AT_ONCE))]
-    for start, stop in pairwise(np.unique(np.append(cuts, len(ratings)))):
+    for some in chunks(Sparse(starts, ratings.items, errors)):
+        start, stop = starts[some.start], starts[some.stop]
         users, when = ratings.users[start:stop], ratings.times[start:stop]
         order = np.lexsort((when, users))
         missed = ratings.values[start:stop] - scorer.predict(users, ratings.items[start:stop], when)

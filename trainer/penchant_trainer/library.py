@@ -117,8 +117,8 @@ def _recipe(recipe: str | Path | None, model: str | None, parameters: Mapping[st
 
 
 def _run(seed: int, cluster: str | None) -> AbstractContextManager[Run]:
-    settings = Settings.from_environment()
-    return Run(seed, settings.training_threads()).on_cluster(settings.cluster if cluster is None else cluster)
+    settings = Settings.from_environment().with_cluster(cluster)
+    return Run(seed, settings.training_threads()).on_cluster(settings.cluster)
 
 
 def _table(

@@ -13,7 +13,7 @@ from penchant.scoring.recommender import Recommender
 from penchant.store import Store
 from penchant_trainer.fitting import Fit, fit_model, fit_recipe, is_finite
 from penchant_trainer.metrics import predictions, root_mean_square
-from penchant_trainer.models import configure
+from penchant_trainer.models.als_bias import BIASES_ALONE
 from penchant_trainer.recipe import Recipe
 from penchant_trainer.recommending import fit_recommender
 from penchant_trainer.run import Run
@@ -84,7 +84,7 @@ def _against_baseline(fit: Fit, threads: int) -> tuple[float, float, float] | tu
     train, test = fit.held_out.train, fit.held_out.test
     if len(test) == 0:
         return None, None, None
-    baseline = fit_model(configure("als-bias", {"rank": 0, "iterations": 5}), train, Run(threads=threads))
+    baseline = fit_model(BIASES_ALONE, train, Run(threads=threads))
     ours, theirs = (predictions(scorer, test, train.scale) - test.values for scorer in (fit.rehearsed, baseline))
     rmse, baseline_rmse = root_mean_square(ours), root_mean_square(theirs)
     # The two RMSEs differ by the mean difference of squared errors over their sum.

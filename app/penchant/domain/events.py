@@ -56,6 +56,10 @@ class Events:
         """Return one number for each row that sorts by user, then item."""
         return self.users.astype(np.int64) << 32 | self.items
 
+    def user_starts(self, user_count: int) -> Offsets:
+        """Return where each user's rows start, and the last one's end. The rows must be in order of user."""
+        return self.users.searchsorted(np.arange(user_count + 1, dtype=self.users.dtype))
+
     def renumbered(self, users: Indices, items: Indices) -> Self:
         return replace(self, users=users[self.users], items=items[self.items])
 

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
+from operator import call
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -49,7 +50,7 @@ class Shards(Blocks):
             return await asyncio.gather(*(on_one(crew, *share) for share in (await self._shares(crew)).items()))
 
         pool = ThreadPoolExecutor()
-        beside = pool.map(lambda job: job(), meanwhile)
+        beside = pool.map(call, meanwhile)
         pool.shutdown(wait=False)  # an error here must not wait for them
         shares = self._connection.attempt(lambda crew: crew.needing(crew.threads, on_all(crew)))
         results: list[Result] = []

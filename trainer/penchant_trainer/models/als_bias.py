@@ -56,6 +56,9 @@ class AlsBias(Model):
         return FactorScorer.with_biases(standard.mean, users[:, :-1], items[:, :-1], *biases)
 
 
+BIASES_ALONE = AlsBias(rank=0, iterations=5)  # the usual baseline: the mean, and a bias for each user and item
+
+
 def _solve(ratings: Blocks, x: Floats, other: Floats, penalty: float, bias_penalty: float) -> float:
     fixed = other.copy()
     fixed[:, -1] = 1

@@ -46,7 +46,7 @@ def both_ways(events: Events, values: NDArray[Any], shape: tuple[int, int]) -> t
     by_item = group(items, users, values, shape[1])
     if (users[1:] < users[:-1]).any():
         return group(users, items, values, shape[0]), by_item
-    return Sparse(users.searchsorted(np.arange(shape[0] + 1, dtype=users.dtype)), items, values), by_item
+    return Sparse(events.user_starts(shape[0]), items, values), by_item
 
 
 def padded(matrix: NDArray[Any], lanes: int) -> Floats:

@@ -11,7 +11,7 @@ from penchant.domain.errors import InputError
 from penchant.scoring.blend import BlendScorer
 from penchant.scoring.neighbours import NeighbourScorer
 from penchant_trainer.kernels.similarity import correlate, unpack
-from penchant_trainer.models.als_bias import AlsBias
+from penchant_trainer.models.als_bias import BIASES_ALONE
 from penchant_trainer.models.half_sweep import both_ways
 from penchant_trainer.models.model import Model
 from penchant_trainer.run import Run
@@ -52,7 +52,7 @@ class Knn(Model):
         ratings, (user_count, item_count) = data.ratings, data.shape
         sides = (ratings.users, ratings.items, user_count), (ratings.items, ratings.users, item_count)
         plan = _plan(*sides[0 if self.by_user else 1], self.candidates)
-        baseline = AlsBias(rank=0, iterations=5).fit(data, Run(threads=run.threads))
+        baseline = BIASES_ALONE.fit(data, Run(threads=run.threads))
         errors = ratings.values - baseline.predict(ratings.users, ratings.items)
         of_users, of_items = both_ways(ratings, errors, data.shape)
         rows, columns = (of_users, of_items) if self.by_user else (of_items, of_users)

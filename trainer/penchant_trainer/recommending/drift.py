@@ -6,7 +6,7 @@ from penchant.domain.arrays import Doubles
 from penchant.domain.dataset import Dataset
 from penchant.domain.events import Table
 from penchant_trainer.fitting import fit_model
-from penchant_trainer.models import configure
+from penchant_trainer.models.als_bias import BIASES_ALONE
 from penchant_trainer.recommending.calibration import USUAL, TrainingErrors, calibrate, fit_quantile
 from penchant_trainer.recommending.samples import of_some_users
 from penchant_trainer.run import Run
@@ -34,7 +34,7 @@ def widening(data: Dataset, run: Run) -> Doubles:
     history = Dataset.assemble(Table(list(data.user_ids), list(data.item_ids), ratings).trimmed(), data.scale)
 
     def fitted(past: Dataset) -> TrainingErrors:
-        biases = fit_model(configure("als-bias", {"rank": 0, "iterations": 5}), past, Run(run.seed, run.threads))
+        biases = fit_model(BIASES_ALONE, past, Run(run.seed, run.threads))
         return TrainingErrors.of(past, biases)
 
     train, test = hold_out(history)

@@ -77,8 +77,7 @@ def _matrix(rows: Sparse, width: int) -> csr_array:
 
 def _stretches(data: Dataset) -> Iterator[tuple[int, int, Events, Events]]:
     """Cut the users into stretches. Yield the first user and the end of each, its ratings and its interactions."""
-    users = np.arange(data.shape[0] + 1, dtype=np.int32)
-    rated, touched = data.ratings.users.searchsorted(users), data.interactions.users.searchsorted(users)
+    rated, touched = (events.user_starts(data.shape[0]) for events in (data.ratings, data.interactions))
     firsts = np.unique((rated + touched)[:-1] // EVENTS_AT_ONCE, return_index=True)[1]
     for first, stop in pairwise([*firsts.tolist(), data.shape[0]]):
         ratings = data.ratings.take(slice(rated[first], rated[stop]))
